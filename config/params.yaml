@@ -1,0 +1,29 @@
+# Parameters of all nodes, at their defaults. Each node reads the ones that it knows, once, at its
+# start. The launch files set `scenario` and `name`. Seconds are simulated ones in a simulation,
+# unless they say wall-clock.
+/**:
+  ros__parameters:
+    # All nodes
+    heartbeat: 1.0              # wall-clock seconds between repeated messages
+
+    # Allocator and importance nodes
+    policy: fairx               # a policy's name, a weights file, or module:Class
+    lost_after: 10.0            # seconds of silence after which a robot is lost
+
+    # Allocator node
+    journal: ""                 # empty for $ROS_HOME/fairx/<namespace>/journal.db
+    lease: 5.0                  # seconds that a robot may drive without hearing more
+    seed: 0                     # draws the tasks of a scenario that has `demand:`
+    autostart: true             # false leaves configuring and activating to a lifecycle manager
+
+    # Importance node
+    importance_period: 2.0      # wall-clock seconds between rounds of masking
+    importance_threshold: 0.3   # against the robot's most important neighbour; 0 keeps all 8
+
+    # Agent nodes
+    goal_tolerance: 0.35        # metres; keep it above the navigation stack's own tolerance
+    stall_timeout: 60.0         # seconds without progress before a goal fails
+    neighbor_timeout: 5.0       # seconds until a silent neighbour is left out
+
+    # Swarm node
+    time_scale: 1.0             # simulated seconds per real second

@@ -1,0 +1,124 @@
+"""The arguments of every command. Commands are imported when run, so that --help is quick."""
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from fairx_allocation import __version__
+from fairx_allocation.model.checks import InputError
+
+POLICIES = (
+    "fairx, formula, nearest, auction, auction_busy, matching, a weights file, or module:Class"
+)
+TASK_FLAGS = {
+    "id": "its name; generated if absent",
+    "x": "first stop, in metres",
+    "y": "",
+    "yaw": "heading there, in radians",
+    "place": "first stop, as one of the scenario's places",
+    "drop-x": "second stop",
+    "drop-y": "",
+    "drop-yaw": "",
+    "drop-place": "",
+    "duration": "seconds of work at the first stop",
+    "drop-duration": "seconds of work at the second",
+    "earliest-start": "seconds from now",
+    "deadline": "seconds from now",
+    "difficulty": "level, compared with a robot's capability",
+    "skills": "separated by spaces",
+    "weight": "kilograms",
+    "priority": "higher goes first",
+    "robot": "the only robot that may do it",
+    "after": "ids of tasks that must be done first, separated by spaces",
+}
+
+
+def whole(text: str) -> int:
+    if not (text.isdecimal() and int(text) < 10**9):
+        raise argparse.ArgumentTypeError(f"must be a whole number from 0, got {text!r}")
+    return int(text)
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="fairx", description="Fair, explainable task allocation for ROS 2 fleets."
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, module: str, about: str) -> argparse.ArgumentParser:
+        own = commands.add_parser(name, help=about, description=about)
+        own.set_defaults(module=module)
+        if module in ("operate", "explain"):
+            own.add_argument("--fleet", metavar="NAMESPACE", help="which fleet, if several run")
+            own.add_argument("--timeout", type=float, default=10.0, help="seconds to wait for it")
+        return own
+
+    up = command("up", "up", "run the live ROS system on a simulated swarm")
+    up.add_argument("scenario", type=Path, nargs="?", help="the demo if absent")
+    up.add_argument("--simulator", choices=["kinematic"], default="kinematic")
+    up.add_argument("--time-scale", type=float, help="1, or 20 for the demo")
+    up.add_argument("--out", type=Path, metavar="DIR", help="keep the results here")
+    simulate = command("simulate", "offline", "run the allocator in the event simulator")
+    simulate.add_argument("scenario", type=Path)
+    simulate.add_argument("--out", type=Path, metavar="DIR", required=True)
+    for own in (up, simulate):
+        own.add_argument("--policy", default="fairx", help=POLICIES)
+        own.add_argument("--seed", type=whole, default=0, help="draws the tasks of `demand:`")
+
+    compare = command("compare", "offline", "run policies side by side in the event simulator")
+    compare.add_argument("scenarios", type=Path, nargs="+", metavar="SCENARIO")
+    compare.add_argument("--policy", action="append", help=f"repeat for more: {POLICIES}")
+    compare.add_argument("--seeds", type=whole, default=1, help="draws of each `demand:`")
+    compare.add_argument("--out", type=Path, metavar="DIR", help="write compare.csv here")
+
+    train = command("train", "train", "train the policy's network on generated scenarios")
+    train.add_argument("--out", type=Path, default=Path("weights.json"), metavar="FILE")
+    for name in ("generations", "pairs", "validation", "robots", "seed", "workers"):
+        train.add_argument(f"--{name}", type=whole, metavar="N", help="see docs/training.md")
+
+    submit = command("submit", "operate", "give a running fleet a task, or a file of them")
+    submit.add_argument("file", type=Path, nargs="?", help="CSV or YAML, with a scenario's fields")
+    for flag, about in TASK_FLAGS.items():
+        submit.add_argument(f"--{flag}", help=about)
+    submit.add_argument("--repeatable", action="store_const", const="true", help="harmless twice")
+    command("status", "operate", "show a running fleet's robots, tasks and fairness")
+    command("cancel", "operate", "cancel a task").add_argument("task")
+    resolve = command("resolve", "operate", "decide what became of a stranded task")
+    resolve.add_argument("task")
+    verdicts = resolve.add_mutually_exclusive_group(required=True)
+    for verdict in ("done", "retry", "fail"):
+        verdicts.add_argument(f"--{verdict}", dest="verdict", action="store_const", const=verdict)
+
+    explain = command("explain", "explain", "say why a task went to its robot, or why it waits")
+    explain.add_argument("task")
+    explain.add_argument("--run", type=Path, metavar="DIR", help="a finished run, not a live fleet")
+    explain.add_argument("--json", action="store_true")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    options = build_parser().parse_args(argv)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our matrices are too small for more
+    try:
+        module = importlib.import_module(f"{__package__}.{options.module}")
+        return int(getattr(module, options.command)(options))
+    except InputError as error:
+        return fail(str(error), 2)
+    except ImportError as error:
+        hint = "this command needs ROS 2 and the built package: run `make build` or `colcon build`"
+        return fail(f"{error}; {hint}, then source install/setup.bash", 1)
+    except BrokenPipeError:
+        return 1
+    except OSError as error:
+        return fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), 1)
+    except KeyboardInterrupt:
+        return 130
+
+
+def fail(message: str, code: int) -> int:
+    print(f"fairx: {message}", file=sys.stderr)
+    return code

@@ -1,0 +1,131 @@
+"""`fairx up`: the live system on a simulated swarm."""
+
+import os
+import signal
+import tempfile
+import time
+from argparse import Namespace
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from fairx_allocation.cli.tables import print_figures, print_unfinished
+from fairx_allocation.journal.store import read_journal
+from fairx_allocation.model.scenario import Scenario, load_scenario
+from fairx_allocation.ros import processes
+from fairx_allocation.ros.client import FleetClient, FleetUnreachable, connect
+from fairx_allocation.ros.supervisor import Supervisor, config_folder
+from fairx_allocation.simulation import runs
+from fairx_allocation.simulation.figures import summarize
+
+DEMO_TIME_SCALE = 20.0
+POLL = 0.5  # wall-clock seconds
+PROGRESS_EVERY = 5.0
+
+
+@dataclass
+class Watch:
+    """What we learn while the fleet runs."""
+
+    scenario: Scenario
+    interrupted: bool = False
+    time: float = 0.0
+    metres: dict[str, float] = field(default_factory=lambda: defaultdict(float))
+    odometers: dict[str, float] = field(default_factory=dict)
+    shown_at: float = 0.0
+
+    def follow(self, fleet: FleetClient, supervisor: Supervisor) -> None:
+        fleet.on_explanation(lambda one: print(f"{one.time:7.0f} s  {one.text}", flush=True))
+        calm = 0
+        while calm < 2 and not self.interrupted:  # twice, as an order may be on its way
+            fleet.spin(POLL)
+            for name in supervisor.revive():
+                print(f"The {name} node died; restarting it.", flush=True)
+            try:
+                status = fleet.status()
+            except FleetUnreachable:
+                continue
+            self.note(status)
+            present = sum(not robot.trouble for robot in status.robots) >= len(self.scenario.robots)
+            calm = calm + 1 if self.scenario.tasks and status.settled and present else 0
+
+    def note(self, status: Any) -> None:
+        for robot in status.robots:  # an odometer starts again when its agent does
+            before = self.odometers.get(robot.robot, 0.0)
+            self.metres[robot.robot] += robot.odometer - (before if robot.odometer >= before else 0)
+            self.odometers[robot.robot] = robot.odometer
+            if robot.activity == "driving home":
+                self.time = status.time
+        if (
+            self.scenario.tasks
+            and status.time
+            and time.monotonic() > self.shown_at + PROGRESS_EVERY
+        ):
+            self.shown_at = time.monotonic()
+            counts = dict(zip(status.statuses, status.counts, strict=True))
+            total = max(len(self.scenario.tasks), sum(counts.values()))
+            bar = ("#" * (20 * counts["done"] // total)).ljust(20, ".")
+            print(
+                f"[{bar}] {counts['done']}/{total} done, {counts['waiting']} waiting, "
+                f"fairness {status.fairness.jain:.2f}",
+                flush=True,
+            )
+
+
+def up(options: Namespace) -> int:
+    path = options.scenario or config_folder() / "demo.yaml"
+    scale = options.time_scale
+    if scale is None:
+        scale = 1.0 if options.scenario else DEMO_TIME_SCALE
+    watch = Watch(load_scenario(path, options.seed))
+    with processes.claim_simulation(), tempfile.TemporaryDirectory(prefix="fairx-") as scratch:
+        folder = options.out or Path(scratch)
+        nodes = processes.simulation(
+            path, folder / runs.JOURNAL, options.policy, options.seed, scale
+        )
+        runs.prepare_folder(folder, watch.scenario, options.policy, options.seed)
+        print(
+            f"Starting {len(nodes)} ROS processes under {processes.SIMULATION} for "
+            f"{len(watch.scenario.robots)} robots and {len(watch.scenario.tasks)} tasks, "
+            f"at {scale:g} times real time. Ctrl-C stops them.",
+            flush=True,
+        )
+        run_nodes(Supervisor(nodes), watch)
+        if (folder / runs.JOURNAL).exists():
+            conclude(watch, folder, options.policy)
+    if options.out:
+        print(f"Results are in {options.out}")
+    return 130 if watch.interrupted else 0
+
+
+def run_nodes(supervisor: Supervisor, watch: Watch) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: setattr(watch, "interrupted", True))
+    os.environ.update(processes.local_only())
+    try:
+        supervisor.start()
+        with connect(processes.SIMULATION, timeout=1.0) as fleet:
+            watch.follow(fleet, supervisor)
+    finally:
+        supervisor.stop()
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def conclude(watch: Watch, folder: Path, policy: str) -> None:
+    scenario = watch.scenario
+    with read_journal(folder / runs.JOURNAL) as journal:
+        records = journal.records()
+    figures = summarize(scenario, records, watch.metres, watch.time)
+    runs.write_results(folder, scenario, records, figures)
+    table = {f"{policy} (live)": figures}
+    print()
+    if not watch.interrupted:
+        print_unfinished(records)
+        tasks = (  # those submitted during the run too
+            replace(r.task, release=r.release, earliest_start=r.ready, deadline=None)
+            for r in records
+        )
+        same = replace(scenario, tasks=tuple(tasks))
+        table["nearest (simulated)"] = runs.evaluate(same, runs.at_its_best(same, "nearest"))
+    print_figures(table)

@@ -1,0 +1,1 @@
+"""The two state machines: the allocator's task book and a robot's execution."""

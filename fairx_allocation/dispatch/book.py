@@ -1,0 +1,216 @@
+"""The allocator's state machine: events and the time go in, changes and assignments come out."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from fairx_allocation.dispatch.messages import Assignment, Order, Phase, Report
+from fairx_allocation.dispatch.planner import Choice, Planner
+from fairx_allocation.dispatch.records import REVOCABLE, Record, Status
+from fairx_allocation.dispatch.roster import Member
+from fairx_allocation.dispatch.tasks import Tasks
+from fairx_allocation.model.checks import MAX_ROBOTS, InputError
+from fairx_allocation.model.robot import Robot
+from fairx_allocation.model.site import Site
+from fairx_allocation.model.task import Task, reward
+from fairx_allocation.policy.fairness import Ledger
+from fairx_allocation.policy.situation import NONE, Policy
+
+
+@dataclass(frozen=True)
+class Timing:
+    """Seconds. The defaults suit a link that loses nothing and robots that keep to plan."""
+
+    lease: float = math.inf
+    lost_after: float = math.inf
+    review: float = math.inf  # the longest that a decision stands while tasks are open
+
+
+@dataclass
+class Saved:
+    """What outlives a run of the allocator."""
+
+    journal: str = "unsaved"
+    epoch: int = 1
+    records: Sequence[Record] = ()
+    ledger: Ledger = field(default_factory=Ledger)
+
+
+@dataclass
+class Step:
+    """Journal the changes before publishing any of this."""
+
+    changed: list[Record]
+    assignments: list[Assignment]
+    choices: list[Choice]
+
+
+class Book:
+    def __init__(
+        self,
+        site: Site,
+        policy: Policy,
+        saved: Saved,
+        timing: Timing,
+        ideal_neighbors: int | None = None,
+    ) -> None:
+        self.site = site
+        self.timing = timing
+        self.journal, self.epoch, self.ledger = saved.journal, saved.epoch, saved.ledger
+        self.tasks = Tasks(saved.records)
+        self.members: dict[str, Member] = {}
+        self.planner = Planner(site, policy, self.tasks, self.ledger, ideal_neighbors)
+        self.wake_at = math.inf
+        self._review_at = -math.inf
+        self._started: float | None = None
+        self._sequence = 0
+        self._sent: dict[str, tuple[str, Order]] = {}
+
+    @property
+    def present(self) -> list[Member]:
+        return [member for member in self.members.values() if not member.trouble]
+
+    def submit(self, task: Task, origin: float, now: float) -> bool:
+        """Return whether the task is new. Its own times count from `origin`."""
+        if new := self.tasks.add(task, origin, now):
+            self.planner.learn(self.tasks.all[task.id])
+            self._review_at = -math.inf
+        return new
+
+    def cancel(self, task_id: str, now: float) -> None:
+        self.tasks.cancel(self.tasks.get(task_id), now)
+        self._review_at = -math.inf
+
+    def resolve(self, task_id: str, verdict: str, now: float) -> None:
+        self.tasks.resolve(self.tasks.get(task_id), verdict, now)
+        self._review_at = -math.inf
+
+    def hear(self, report: Report, robot: Robot, now: float) -> None:
+        self._advance(now)
+        if robot.name not in self.members:
+            if len(self.members) >= MAX_ROBOTS:
+                raise InputError(f"the fleet is full: it has {MAX_ROBOTS} robots")
+            self.members[robot.name] = Member(robot, report, now, trouble="is new")
+        member = self.members[robot.name]
+        before = member.report
+        if not member.accept(report, now, self.timing.lost_after):
+            return
+        member.robot = robot
+        if self.site.fairness.measure == "distance" and report.incarnation == before.incarnation:
+            self.ledger.credit(robot.name, max(0.0, report.odometer - before.odometer))
+        record = self.tasks.held.get(robot.name)
+        if record and report.journal in ("", self.journal):
+            status = record.status
+            self._follow(record, report, now)
+            if record.status is not status:
+                self._review_at = -math.inf
+
+    def step(self, now: float) -> Step:
+        """Act on all that has been heard. Call it after every event, and at `wake_at`."""
+        self._advance(now)
+        self.wake_at = math.inf
+        self._check_liveness(now)
+        self._grant(now)
+        choices: list[Choice] = []
+        if now >= self._review_at:
+            choices, review_in = self.planner.plan(self.present, now)
+            if self.tasks.open:
+                review_in = min(review_in, self.timing.review)
+            self._review_at = now + review_in
+            self._grant(now)  # for the times at which new assignments become ready
+        self.wake_at = min(self.wake_at, max(self._review_at, now))
+        changed, self.tasks.changed = list(self.tasks.changed.values()), {}
+        return Step(changed, self.assignments(now, repeat=False), choices)
+
+    def assignments(self, now: float, repeat: bool) -> list[Assignment]:
+        """Return the assignments that have changed or, to renew the leases, all of them."""
+        outgoing = []
+        for name, member in self.members.items():
+            record = self.tasks.held.get(name)
+            incarnation, order = member.report.incarnation, self._order(member, record)
+            if repeat or self._sent.get(name) != (incarnation, order):
+                self._sent[name] = (incarnation, order)
+                self._sequence += 1
+                ready_in = max(0.0, record.ready - now) if record else 0.0
+                stamp = (self.journal, self.epoch, self._sequence)
+                outgoing.append(
+                    Assignment(name, incarnation, *stamp, order, ready_in, self.timing.lease)
+                )
+        return outgoing
+
+    def _order(self, member: Member, record: Record | None) -> Order:
+        if record is None:
+            if self.site.return_home and member.robot.start:
+                return Order(errand="home", goal=member.robot.start)
+            if member.parked != NONE:
+                return Order(errand="parking", goal=self.site.parking[member.parked])
+            return IDLE
+        if record.status is Status.ASSIGNED:
+            return Order(record.task, record.attempt)
+        if record.incarnation != member.report.incarnation:
+            return IDLE  # a grant is for one run of one agent
+        return Order(record.task, record.attempt, granted=True, cancel=record.cancel)
+
+    def _follow(self, record: Record, report: Report, now: float) -> None:
+        granted = record.status not in REVOCABLE
+        if granted and report.incarnation != record.incarnation:
+            self.tasks.lose(record, f"the agent of {record.robot} restarted", now)
+        elif report.outcome and report.outcome.ticket == record.ticket:
+            self.tasks.conclude(record, report.outcome, now)
+        elif granted:
+            self.tasks.resume(record)
+
+    def _advance(self, now: float) -> None:
+        if self._started is None:
+            self._started = self.ledger.time = now
+        if now > self.ledger.time:
+            if self.site.fairness.measure == "busy_time":
+                for name, record in self.tasks.held.items():
+                    if record.status is not Status.STRANDED:
+                        self.ledger.credit(name, now - self.ledger.time)
+            robots = [member.robot for member in self.present]
+            self.ledger.advance(now, robots, self.site.fairness.half_life)
+
+    def _check_liveness(self, now: float) -> None:
+        lost_after = self.timing.lost_after
+        for member in self.members.values():
+            trouble = member.diagnose(now, lost_after, self.journal)
+            if trouble != member.trouble:
+                member.trouble, self._review_at = trouble, -math.inf
+                member.parked = NONE
+            if not trouble:
+                self.wake_at = min(self.wake_at, member.heard_at + lost_after)
+        for name, record in list(self.tasks.held.items()):
+            if name in self.members:
+                trouble = self.members[name].trouble
+            else:  # held since before a restart: give the robot time to report
+                overdue = now >= (self._started or 0.0) + lost_after
+                trouble = "has gone silent" if overdue else ""
+            if trouble and record.status is not Status.STRANDED:
+                self.tasks.lose(record, f"{name} {trouble}", now)
+                self._review_at = -math.inf
+
+    def _grant(self, now: float) -> None:
+        for name, record in list(self.tasks.held.items()):
+            if record.status is not Status.ASSIGNED or name not in self.members:
+                continue
+            report, robot = self.members[name].report, self.members[name].robot
+            if report.phase != Phase.ARRIVED or report.ticket != record.ticket:
+                continue
+            if now < record.ready:
+                self.wake_at = min(self.wake_at, record.ready)
+                continue
+            if now > robot.off_duty + 1e-6:
+                self.tasks.requeue(record, f"the shift of {name} ended")
+            else:
+                self.tasks.grant(record, report.incarnation, now)
+                self.ledger.tasks += 1
+                if self.site.fairness.measure == "reward":
+                    self.ledger.credit(
+                        name, float(reward(record.task.difficulty, robot.capability))
+                    )
+            if len(self.tasks.open) > len(self.tasks.held):  # a waiting task may want it next
+                self._review_at = -math.inf
+
+
+IDLE = Order()

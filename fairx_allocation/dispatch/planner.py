@@ -1,0 +1,154 @@
+"""Asks the policy, and carries out as much of its answer as the rules allow."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from fairx_allocation.dispatch.records import REVOCABLE, Record, Status
+from fairx_allocation.dispatch.roster import Member
+from fairx_allocation.dispatch.survey import survey_backlog, survey_fleet
+from fairx_allocation.dispatch.tasks import Tasks
+from fairx_allocation.model.site import Site
+from fairx_allocation.policy.fairness import Ledger
+from fairx_allocation.policy.history import MEMORY, History
+from fairx_allocation.policy.rules import Bar, bars, why_nobody
+from fairx_allocation.policy.situation import NONE, Decision, Indices, Policy, Situation
+
+MAX_REDIRECTIONS = 4
+
+
+class Choice(NamedTuple):
+    """A new assignment, with all that is needed to explain it later."""
+
+    situation: Situation
+    bars: Indices
+    decision: Decision
+    row: int
+    column: int
+    attempt: int
+
+
+class Planner:
+    def __init__(
+        self, site: Site, policy: Policy, tasks: Tasks, ledger: Ledger, ideal_neighbors: int | None
+    ) -> None:
+        self.site = site
+        self.policy = policy
+        self.tasks = tasks
+        self.ledger = ledger
+        self.ideal_neighbors = ideal_neighbors
+        self.history = History(site.floor)
+        self.hopeful = False  # whether some robot could take a task that now waits
+        self._carry = {key: record.task.carry(site.floor) for key, record in tasks.open.items()}
+        for record in list(tasks.all.values())[-MEMORY:]:
+            self.history = self.history.plus(record.task)
+
+    def learn(self, record: Record) -> None:
+        self.history = self.history.plus(record.task)
+        self._carry[record.task.id] = record.task.carry(self.site.floor)
+
+    def plan(self, present: Sequence[Member], now: float) -> tuple[list[Choice], float]:
+        """Return the new assignments, and in how many seconds to plan again at the latest."""
+        members = [member for member in present if self._may_work(member, now)]
+        records = self._open_records({member.robot.name for member in members}, present)
+        self.hopeful = False
+        if not members:
+            for record in records:
+                self.tasks.note(record, Status.WAITING, "no robot is available")
+        if not members or not (records or self.site.parking):
+            return [], math.inf
+
+        robots = [member.robot for member in members]
+        backlog = survey_backlog(records, self._carry, now)
+        balance = self.ledger.balance(robots)
+        fleet = survey_fleet(
+            members, self.tasks.held, backlog, balance, self.site.floor, now, self.ideal_neighbors
+        )
+        price = self.ledger.price if self.site.fairness.threshold else 0.0
+        situation = Situation(now, self.site, fleet, backlog, self.history, price)
+        table = bars(situation)
+        decision = self.policy.decide(situation, table == Bar.NONE)
+
+        choices = self._assign(situation, table, decision, records, members)
+        self._explain_waiting(situation, table, decision, records)
+        self._park(decision, members)
+        shifts = [robot.on_duty - now for robot in robots if robot.on_duty > now]
+        # The floor keeps rounding errors from asking for a review at this same instant.
+        return choices, max(1e-6, min([decision.review_in, *shifts]))
+
+    def _may_work(self, member: Member, now: float) -> bool:
+        record = self.tasks.held.get(member.robot.name)
+        stranded = record is not None and record.status is Status.STRANDED
+        return now <= member.robot.off_duty and not stranded
+
+    def _open_records(self, working: set[str], present: Sequence[Member]) -> list[Record]:
+        """Return the tasks that the policy may give or take, oldest first."""
+        records = []
+        for record in self.tasks.open.values():
+            if record.status not in REVOCABLE:
+                continue
+            if record.robot and record.robot not in working:
+                if all(member.robot.name != record.robot for member in present):
+                    continue  # not heard since a restart
+                self.tasks.requeue(record, f"the shift of {record.robot} ended")
+            if record.task.after and (blocker := self.tasks.blocker(record)):
+                self.tasks.note(record, Status.WAITING, f"it follows {blocker}, which is not done")
+            elif not record.robot or record.redirections < MAX_REDIRECTIONS:
+                records.append(record)
+        return records
+
+    def _assign(
+        self,
+        situation: Situation,
+        table: Indices,
+        decision: Decision,
+        records: Sequence[Record],
+        members: Sequence[Member],
+    ) -> list[Choice]:
+        fleet = situation.fleet
+        columns = {  # by robot, so that none gets two tasks
+            row: column
+            for column, row in decision.assigned.items()
+            if table[row, column] == Bar.NONE and not fleet.busy[row]
+        }
+        for row, column in enumerate(fleet.holding.tolist()):
+            if column != NONE and columns.get(row) != column:
+                records[column].redirections += 1
+                self.tasks.requeue(records[column])
+        choices = []
+        for row, column in columns.items():
+            record, member = records[column], members[row]
+            if record.status is Status.WAITING:
+                if not record.attempt and (table[:, column] == Bar.NONE).sum() > 1:
+                    on_duty = [robot for robot in fleet.robots if robot.on_duty <= situation.now]
+                    self.ledger.steer(on_duty, self.site.fairness)
+                self.tasks.assign(record, member.robot.name)
+                member.parked = NONE
+                choices.append(Choice(situation, table, decision, row, column, record.attempt))
+        return choices
+
+    def _explain_waiting(
+        self, situation: Situation, table: Indices, decision: Decision, records: Sequence[Record]
+    ) -> None:
+        servable = (table == Bar.NONE).any(axis=0).tolist()
+        for column, record in enumerate(records):
+            if record.status is not Status.WAITING:
+                continue
+            self.hopeful |= servable[column]
+            if not servable[column]:
+                reason = why_nobody(situation, table, column)
+            elif (row := decision.reserved.get(column)) is not None:
+                when = "it is free" if situation.fleet.busy[row] else "its start draws near"
+                reason = f"{situation.fleet.robots[row].name} is to take it when {when}"
+            elif situation.backlog.ready_in[column] > 0:
+                reason = "its earliest start is still ahead"
+            else:
+                reason = "every robot that could do it has other work"
+            self.tasks.note(record, Status.WAITING, reason)
+
+    def _park(self, decision: Decision, members: Sequence[Member]) -> None:
+        for row, place in decision.parking.items():
+            member = members[row]
+            taken = any(other.parked == place for other in members)
+            if not (taken or self.site.return_home or member.robot.name in self.tasks.held):
+                member.parked = range(len(self.site.parking))[place]

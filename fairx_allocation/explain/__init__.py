@@ -1,0 +1,1 @@
+"""Why a robot was chosen, and which neighbours matter."""

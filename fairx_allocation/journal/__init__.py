@@ -1,0 +1,1 @@
+"""Lasting storage of tasks, their explanations and the fairness ledger."""

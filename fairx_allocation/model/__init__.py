@@ -1,0 +1,1 @@
+"""Robots, tasks, floors and the scenario files that describe them."""

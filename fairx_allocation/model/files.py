@@ -1,0 +1,118 @@
+"""Reading YAML and CSV files as people save them."""
+
+import csv
+import io
+import re
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from fairx_allocation.model.checks import FieldError, InputError, check_keys, located
+from fairx_allocation.model.rows import Row, normal_key
+
+MAX_FILE_BYTES = 64_000_000
+MAX_YAML_DEPTH = 20
+SEPARATORS = ",;\t|"
+TITLE_ROWS = 20
+
+
+def read_text(path: Path) -> str:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise InputError(f"{path}: is larger than {MAX_FILE_BYTES // 10**6} MB")
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: is not UTF-8 text; save it as UTF-8") from None
+
+
+class TextLoader(yaml.SafeLoader):
+    """Keeps scalars as typed, so that the id 007 stays 007 and the place `no` is not False."""
+
+    depth = 0
+
+    def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
+        tag = super().resolve(kind, value, implicit)
+        typed = kind is yaml.ScalarNode and not tag.endswith((":null", ":merge"))
+        return self.DEFAULT_SCALAR_TAG if typed else tag
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        self.depth += 1
+        if self.depth > MAX_YAML_DEPTH:
+            raise InputError(f"is nested more than {MAX_YAML_DEPTH} deep")
+        node = super().compose_node(parent, index)
+        self.depth -= 1
+        return node
+
+    def compose_mapping_node(self, anchor: Any) -> Any:
+        node = super().compose_mapping_node(anchor)
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                if key.value in seen:
+                    with located(f"line {key.start_mark.line + 1}"):
+                        raise FieldError(key.value, "is given twice")
+                seen.add(key.value)
+        return node
+
+
+def read_yaml(path: Path) -> Any:
+    text = read_text(path)
+    with located(path):
+        try:
+            return yaml.load(text, TextLoader)
+        except yaml.MarkedYAMLError as error:
+            line = error.problem_mark.line + 1 if error.problem_mark else "?"
+            raise InputError(f"line {line}: is not valid YAML: {error.problem}") from None
+        except (yaml.YAMLError, ValueError) as error:
+            raise InputError(str(error).splitlines()[0]) from None
+
+
+def read_csv(path: Path, known: Collection[str]) -> Iterator[tuple[str, Row]]:
+    """Yield each row with its location; rows are numbered as a spreadsheet shows them."""
+    text = read_text(path)
+    try:
+        with located(path):
+            separator, header_row = find_header(text, known)
+        table = list(csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True))
+    except csv.Error as error:
+        raise InputError(f"{path}: is not valid CSV: {error}") from None
+    header = [normal_key(cell) for cell in table[header_row]]
+    with located(f"{path}, row {header_row + 1}"):
+        check_keys(filter(None, header), known)
+        for key in filter(None, header):
+            if header.count(key) > 1:
+                raise FieldError(key, "is given twice")
+    marks = decimal_marks(table[header_row + 1 :], separator)
+    for number, cells in enumerate(table[header_row + 1 :], start=header_row + 2):
+        where = f"{path}, row {number}"
+        filled = {column: cell.strip() for column, cell in enumerate(cells) if cell.strip()}
+        for column, cell in filled.items():
+            if column >= len(header) or not header[column]:
+                raise InputError(f"{where}: {cell[:40]!r} in column {column + 1} has no heading")
+        if filled:
+            yield where, Row({header[i]: cell for i, cell in filled.items()}, known, marks)
+
+
+def find_header(text: str, known: Collection[str]) -> tuple[str, int]:
+    """Return the separator and the row that together show the most known column names."""
+    best, found = 0, (",", 0)
+    for separator in SEPARATORS:
+        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+        for index, cells in zip(range(TITLE_ROWS), reader, strict=False):
+            if (count := sum(normal_key(cell) in known for cell in cells)) > best:
+                best, found = count, (separator, index)
+    if not best:
+        raise InputError(f"has no header row; the columns are {', '.join(known)}")
+    return found
+
+
+def decimal_marks(table: list[list[str]], separator: str) -> str:
+    """Return the marks that this file shows to be decimal, which settles values like 1,250."""
+    plain = re.compile(r"[-+]?(?:\d*([.,])(?:\d{1,2}|\d{4,})|0([.,])\d{3})")
+    matches = (plain.fullmatch(cell.strip()) for cells in table for cell in cells)
+    shown = "".join({match[1] or match[2] for match in matches if match})
+    return shown or ("" if separator == ";" else ".")

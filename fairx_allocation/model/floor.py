@@ -1,0 +1,73 @@
+"""Positions, and how far a robot has to drive between them."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fairx_allocation.model.checks import check_number
+
+Array = NDArray[np.float64]
+
+
+class Pose(NamedTuple):
+    """A position in the `map` frame; no yaw means that any heading will do."""
+
+    x: float
+    y: float
+    yaw: float | None = None
+
+    def gap(self, other: "Pose") -> float:
+        return math.hypot(self.x - other.x, self.y - other.y)
+
+    def check(self, prefix: str = "") -> None:
+        for name, value in zip(self._fields, self, strict=True):
+            if value is not None:
+                check_number(prefix + name, value)
+
+
+def points(poses: Sequence[Pose]) -> Array:
+    """Return an [n, 2] array of positions."""
+    return np.array([pose[:2] for pose in poses], dtype=float).reshape(-1, 2)
+
+
+class Floor(Protocol):
+    def distances(self, origins: Array, goals: Array) -> Array:
+        """Return [origins, goals] driving distances in metres; infinite where there is no way."""
+
+    def route(self, origin: Pose, goal: Pose) -> list[Pose]:
+        """Return the corners of the way from origin to goal, both included."""
+
+
+class OpenFloor:
+    """No walls: robots drive in straight lines."""
+
+    def distances(self, origins: Array, goals: Array) -> Array:
+        across = origins[:, :1] - goals[:, 0]
+        along = origins[:, 1:] - goals[:, 1]
+        across *= across
+        across += np.square(along, out=along)
+        return np.sqrt(across, out=across)
+
+    def route(self, origin: Pose, goal: Pose) -> list[Pose]:
+        return [origin, goal]
+
+
+def length(route: Sequence[Pose]) -> float:
+    return sum(map(Pose.gap, route, route[1:]))
+
+
+def split(route: Sequence[Pose], metres: float) -> tuple[list[Pose], list[Pose]]:
+    """Cut a route after `metres`: the part driven and the part ahead share the cutting point."""
+    for index in range(1, len(route)):
+        start, end = route[index - 1], route[index]
+        stretch = start.gap(end)
+        if metres < stretch:
+            across, along = end.x - start.x, end.y - start.y
+            part = metres / stretch
+            cut = Pose(start.x + part * across, start.y + part * along, math.atan2(along, across))
+            return [*route[:index], cut], [cut, *route[index:]]
+        metres -= stretch
+    return list(route), [route[-1]]

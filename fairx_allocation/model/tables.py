@@ -1,0 +1,121 @@
+"""Robots and tasks as rows: the one place that knows their columns."""
+
+import math
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from fairx_allocation.model.checks import MAX_ROBOTS, MAX_TASKS, FieldError, InputError, located
+from fairx_allocation.model.files import read_csv
+from fairx_allocation.model.floor import Pose
+from fairx_allocation.model.robot import Robot
+from fairx_allocation.model.rows import Row
+from fairx_allocation.model.task import Task
+
+POSITION = ("x", "y", "yaw", "place")
+ROBOT_NUMBERS = ("speed", "capability", "payload", "radius", "on_duty", "off_duty")
+ROBOT_COLUMNS = ("name", *POSITION, *ROBOT_NUMBERS, "skills", "group")
+TASK_NUMBERS = (
+    *("release", "earliest_start", "deadline", "duration", "drop_duration"),
+    *("difficulty", "weight"),
+)
+TASK_COLUMNS = (
+    *("id", *POSITION, *(f"drop_{key}" for key in POSITION), *TASK_NUMBERS),
+    *("skills", "priority", "robot", "after", "repeatable"),
+)
+
+Places = Mapping[str, Pose]
+Rows = Iterable[tuple[str, Row]]
+
+
+def table_rows(
+    source: object, path: Path, key: str, known: Collection[str]
+) -> Iterator[tuple[str, Row]]:
+    """Yield located rows from a CSV file named in the YAML file `path`, or listed there."""
+    if isinstance(source, str):
+        yield from read_csv(path.parent / source, known)
+    elif isinstance(source, list):
+        for number, values in enumerate(source, start=1):
+            where = f"{path}, {key} row {number}"
+            with located(where):
+                row = Row(values, known)
+            yield where, row
+    else:
+        raise InputError(f"{path}: field '{key}': must be a CSV file's name or a list of mappings")
+
+
+def robot_from_row(row: Row, places: Places) -> Robot:
+    return Robot(
+        name=row.text("name"),
+        start=row.pose(places),
+        skills=frozenset(row.words("skills")),
+        group=row.text("group") if "group" in row else "",
+        **row.numbers(*ROBOT_NUMBERS),
+    )
+
+
+def task_from_row(row: Row, places: Places) -> Task:
+    task_id, at = row.text("id"), row.pose(places)
+    if at is None:
+        raise FieldError("x", "is missing: give x and y, or a place")
+    return Task(
+        id=task_id,
+        at=at,
+        drop=row.pose(places, "drop_"),
+        skills=frozenset(row.words("skills")),
+        priority=row.integer("priority") if "priority" in row else 0,
+        robot=row.text("robot") if "robot" in row else "",
+        after=row.words("after"),
+        repeatable="repeatable" in row and row.flag("repeatable"),
+        **row.numbers(*TASK_NUMBERS),
+    )
+
+
+def read_robots(rows: Rows, places: Places, simulated: bool) -> list[Robot]:
+    robots: dict[str, Robot] = {}
+    for where, row in rows:
+        with located(where):
+            robot = robot_from_row(row, places)
+            if robot.name in robots:
+                raise FieldError("name", f"{robot.name!r} is used twice")
+            if simulated and robot.start is None:
+                raise FieldError("x", "is missing: a simulated robot needs x and y, or a place")
+            if not simulated and "speed" not in row:
+                raise FieldError("speed", "is missing: a real robot needs its speed in m/s")
+            if len(robots) == MAX_ROBOTS:
+                raise InputError(f"there are more than {MAX_ROBOTS} robots")
+        robots[robot.name] = robot
+    return list(robots.values())
+
+
+def read_tasks(rows: Rows, places: Places) -> tuple[list[Task], dict[str, str]]:
+    """Return the tasks, and where each id was read."""
+    tasks: list[Task] = []
+    locations: dict[str, str] = {}
+    for where, row in rows:
+        with located(where):
+            task = task_from_row(row, places)
+            if task.id in locations:
+                raise FieldError("id", f"{task.id!r} is used twice")
+            if len(tasks) == MAX_TASKS:
+                raise InputError(f"there are more than {MAX_TASKS} tasks")
+        tasks.append(task)
+        locations[task.id] = where
+    return tasks, locations
+
+
+def to_row(item: Robot | Task) -> dict[str, Any]:
+    """Return the plain values that `robot_from_row` or `task_from_row` would read back."""
+    row: dict[str, Any] = {}
+    for field in fields(item):
+        value = getattr(item, field.name)
+        if isinstance(value, Pose):
+            prefix = "drop_" if field.name == "drop" else ""
+            row |= {prefix + key: part for key, part in value._asdict().items() if part is not None}
+        elif isinstance(value, frozenset | tuple):
+            if value:
+                row[field.name] = sorted(value) if isinstance(value, frozenset) else list(value)
+        elif field.name == "speed" or value not in (field.default, math.inf):
+            row[field.name] = value
+    return row

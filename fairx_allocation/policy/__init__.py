@@ -1,0 +1,1 @@
+"""One decision: hard rules, scores, matching, parking and the fairness price."""

@@ -1,0 +1,58 @@
+"""Recent tasks: the allocator's only knowledge of where demand is and what is typical."""
+
+from functools import cached_property
+
+import numpy as np
+
+from fairx_allocation.model.floor import Array, Floor, points
+from fairx_allocation.model.task import Task
+
+MEMORY = 100
+HALF_LIFE = 40  # tasks
+
+
+class History:
+    """An unchanging view, so that what is derived from it is computed once per new task."""
+
+    def __init__(self, floor: Floor, tasks: tuple[Task, ...] = (), sizes: Array | None = None):
+        self.floor = floor
+        self.tasks = tasks
+        self.sizes = np.zeros((0, 6)) if sizes is None else sizes
+
+    def plus(self, task: Task) -> "History":
+        before = self.tasks[-1].end if self.tasks else task.end
+        between = self.floor.distances(points([before]), points([task.at]))[0, 0]
+        size = (task.at.x, task.at.y, between, task.carry(self.floor), task.work, task.difficulty)
+        sizes = np.vstack([self.sizes[1 - MEMORY :], np.nan_to_num(size, posinf=0.0)])
+        return History(self.floor, (*self.tasks[1 - MEMORY :], task), sizes)
+
+    @property
+    def pickups(self) -> Array:
+        return self.sizes[:, :2]
+
+    @cached_property
+    def weights(self) -> Array:
+        """Return each task's share of expected demand; later tasks count more."""
+        weights = 0.5 ** (np.arange(len(self.tasks))[::-1] / HALF_LIFE)
+        return weights / weights.sum()
+
+    @cached_property
+    def gaps(self) -> Array:
+        """Return the metres between every two recent pickups."""
+        return self.floor.distances(self.pickups, self.pickups)
+
+    @cached_property
+    def typical(self) -> list[float]:
+        """Return mean metres from one task to the next, metres carried, work and difficulty."""
+        return list((self.weights @ self.sizes[:, 2:]).tolist())
+
+    @cached_property
+    def needs(self) -> tuple[list[frozenset[str]], list[int]]:
+        """Return the distinct sets of skills asked for, and which one each task needs."""
+        return distinct([task.skills for task in self.tasks])
+
+
+def distinct(needs: list[frozenset[str]]) -> tuple[list[frozenset[str]], list[int]]:
+    index: dict[frozenset[str], int] = {}
+    which = [index.setdefault(need, len(index)) for need in needs]
+    return list(index), which

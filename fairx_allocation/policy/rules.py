@@ -1,0 +1,70 @@
+"""Hard rules: the pairs that no score may choose, each with its reason."""
+
+from collections import Counter
+from enum import IntEnum
+
+import numpy as np
+
+from fairx_allocation.policy.situation import Indices, Situation
+
+
+class Bar(IntEnum):
+    """Where several rules bar a pair, the last of them is given."""
+
+    NONE = 0
+    FAILED = 1
+    SHIFT = 2
+    UNREACHABLE = 3
+    PAYLOAD = 4
+    SKILLS = 5
+    PIN = 6
+
+
+def bars(situation: Situation) -> Indices:
+    """Return a [robots, tasks] table of `Bar`."""
+    fleet, backlog = situation.fleet, situation.backlog
+    table = np.zeros((len(fleet.robots), len(backlog.tasks)), dtype=np.intp)
+    if not table.size:
+        return table
+    table[situation.now + situation.start_in > fleet.off_duty[:, None]] = Bar.SHIFT
+    table[np.isinf(situation.travel + situation.service)] = Bar.UNREACHABLE
+    payload = np.array([[robot.payload] for robot in fleet.robots])
+    table[payload < [task.weight for task in backlog.tasks]] = Bar.PAYLOAD
+    table[~situation.skilled] = Bar.SKILLS
+    for column, (task, shunned) in enumerate(zip(backlog.tasks, backlog.shunned, strict=True)):
+        if task.robot:
+            table[[robot.name != task.robot for robot in fleet.robots], column] = Bar.PIN
+        if shunned:
+            able = table[:, column] == Bar.NONE
+            failed = able & [robot.name in shunned for robot in fleet.robots]
+            if (able & ~failed).any():  # with no other robot to ask, the same ones try again
+                table[failed, column] = Bar.FAILED
+    return table
+
+
+def why_barred(situation: Situation, bar: int, row: int, column: int) -> str:
+    robot, task = situation.fleet.robots[row], situation.backlog.tasks[column]
+    match bar:
+        case Bar.PIN:
+            return f"the task is pinned to {task.robot}"
+        case Bar.SKILLS:
+            return f"lacks the skill {', '.join(sorted(task.skills - robot.skills))}"
+        case Bar.PAYLOAD:
+            return f"carries {robot.payload:g} kg, and the load weighs {task.weight:g} kg"
+        case Bar.UNREACHABLE:
+            return "cannot reach every stop"
+        case Bar.SHIFT:
+            return "its shift ends before it could start"
+        case _:
+            return "failed to reach it before"
+
+
+def why_nobody(situation: Situation, table: Indices, column: int) -> str:
+    """Sum up why every robot is barred from a task."""
+    if not situation.fleet.robots:
+        return "no robot is available"
+    reasons = Counter(
+        why_barred(situation, bar, row, column) for row, bar in enumerate(table[:, column].tolist())
+    )
+    counted = (f"{reason} ({count})" for reason, count in reasons.most_common(3))
+    return f"no robot can do it: {'; '.join(counted)}"

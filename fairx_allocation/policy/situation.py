@@ -1,0 +1,177 @@
+"""What a policy sees and what it answers. Times are seconds from now."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fairx_allocation.model.floor import Array, points
+from fairx_allocation.model.robot import Robot
+from fairx_allocation.model.site import Site
+from fairx_allocation.model.task import Task, reward
+from fairx_allocation.policy.history import History, distinct
+
+Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+
+NONE = -1
+
+
+@dataclass
+class Fleet:
+    """One row per robot. A robot on its way to a task is not busy: it may be redirected."""
+
+    robots: Sequence[Robot]
+    origin: Array  # [robots, 2] from where it can next set off
+    free_in: Array
+    busy: Mask
+    holding: Indices  # the task that it is on its way to, or NONE
+    parked: Indices  # the parking place that it has been given, or NONE
+    share: Array  # what it has had, over its fair share
+    standing: Array  # how far above (+) or below (-) its share it counts as
+    features: Array  # [robots, 4] what it tells its neighbours
+    listen: Callable[[], Array]  # deferred, because only learned policies use it
+
+    @cached_property
+    def heard(self) -> Array:
+        """Return [robots, slots, 4]: the features of each robot's neighbours, nearest first."""
+        return self.listen()
+
+    @cached_property
+    def speed(self) -> Array:
+        return np.array([robot.speed for robot in self.robots])
+
+    @cached_property
+    def capability(self) -> Array:
+        return np.array([robot.capability for robot in self.robots])
+
+    @cached_property
+    def off_duty(self) -> Array:
+        return np.array([robot.off_duty for robot in self.robots])
+
+    def skilled(self, needs: Sequence[frozenset[str]], which: Sequence[int]) -> Mask:
+        """Return [robots, tasks] for tasks that each need one of a few sets of skills."""
+        able = np.array([[need <= robot.skills for need in needs] for robot in self.robots], bool)
+        return able[:, which]
+
+
+@dataclass
+class Backlog:
+    """One row per released task whose work has not begun, oldest first."""
+
+    tasks: Sequence[Task]
+    ready_in: Array  # negative once it is waiting
+    due_in: Array
+    carry: Array  # metres from its first stop to its drop
+    shunned: Sequence[frozenset[str]]  # robots that failed to reach it
+
+    @cached_property
+    def at(self) -> Array:
+        return points([task.at for task in self.tasks])
+
+    @cached_property
+    def end(self) -> Array:
+        return points([task.end for task in self.tasks])
+
+    @cached_property
+    def work(self) -> Array:
+        return np.array([task.work for task in self.tasks], dtype=float)
+
+
+@dataclass
+class Situation:
+    """Derived tables are [robots, tasks]."""
+
+    now: float
+    site: Site
+    fleet: Fleet
+    backlog: Backlog
+    history: History
+    price: float = 0.0
+
+    @cached_property
+    def metres(self) -> Array:
+        return self.site.floor.distances(self.fleet.origin, self.backlog.at)
+
+    @cached_property
+    def travel(self) -> Array:
+        return self.metres / self.fleet.speed[:, None]
+
+    @cached_property
+    def arrive_in(self) -> Array:
+        return self.fleet.free_in[:, None] + self.travel
+
+    @cached_property
+    def start_in(self) -> Array:
+        return np.maximum(self.arrive_in, self.backlog.ready_in)
+
+    @cached_property
+    def service(self) -> Array:
+        """Return the seconds from the start of the work to its end."""
+        return self.backlog.work + self.backlog.carry / self.fleet.speed[:, None]
+
+    @cached_property
+    def reward(self) -> Array:
+        difficulty = np.array([task.difficulty for task in self.backlog.tasks], dtype=float)
+        return np.asarray(reward(difficulty, self.fleet.capability[:, None]))
+
+    @cached_property
+    def skilled(self) -> Mask:
+        return self.fleet.skilled(*distinct([task.skills for task in self.backlog.tasks]))
+
+    @cached_property
+    def skilled_lately(self) -> Mask:
+        """Return [robots, recent tasks]."""
+        return self.fleet.skilled(*self.history.needs)
+
+    @cached_property
+    def pace(self) -> float:
+        """Return the fleet's mean speed."""
+        return float(self.fleet.speed.sum()) / len(self.fleet.robots)
+
+    @cached_property
+    def typical_service(self) -> float:
+        _, carry, work, _ = self.history.typical
+        return work + carry / self.pace
+
+    @cached_property
+    def trip(self) -> float:
+        """Return the seconds of a typical empty trip: the unit that makes scores portable."""
+        return max(self.history.typical[0] / self.pace, self.typical_service / 4, 0.1)
+
+    @cached_property
+    def load(self) -> float:
+        """Return the share of the robots on duty that the present work would occupy."""
+        on_duty = np.array([robot.on_duty <= self.now for robot in self.fleet.robots])
+        occupied = (self.fleet.busy & on_duty).sum() + (self.backlog.ready_in < self.trip).sum()
+        return min(1.0, float(occupied / max(on_duty.sum(), 1)))
+
+
+@dataclass
+class Scores:
+    """The options that were weighed. Tables are [robots, tasks], in seconds of waiting."""
+
+    terms: dict[str, Array]
+    total: Array  # minus infinity where the pair was not on offer
+    inputs: Array | None = None  # [robots, tasks, features], where a network took part
+
+
+@dataclass
+class Decision:
+    """Rows of the situation's tables. The book refuses pairs that break a hard rule."""
+
+    assigned: dict[int, int] = field(default_factory=dict)  # task to robot: go now
+    reserved: dict[int, int] = field(default_factory=dict)  # task to robot: planned, not yet sent
+    parking: dict[int, int] = field(default_factory=dict)  # robot to parking place
+    review_in: float = math.inf
+    scores: Scores | None = None
+    rule: str = ""  # how a policy without scores chose, completing "robot_1 takes task_1: "
+
+
+class Policy(Protocol):
+    def decide(self, situation: Situation, allowed: Mask) -> Decision:
+        """Choose among the [robots, tasks] pairs that the hard rules allow."""

@@ -1,0 +1,1 @@
+"""Nodes, message conversion and drivers: the only importer of rclpy."""

@@ -1,0 +1,111 @@
+"""The command line's connection to a running fleet."""
+
+import os
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.signals import SignalHandlerOptions
+
+import fairx_allocation.msg as msg
+import fairx_allocation.srv as srv
+from fairx_allocation.model.checks import InputError
+from fairx_allocation.model.task import Task
+from fairx_allocation.ros import convert
+from fairx_allocation.ros.wiring import STREAM
+
+STATUS_SERVICE = "/fleet/get_status"
+SETTLE = 1.0  # seconds to listen for a second fleet before taking the first
+
+
+class FleetUnreachable(TimeoutError):
+    """No allocator answered."""
+
+
+class FleetClient:
+    def __init__(self, namespace: str, timeout: float) -> None:
+        self.namespace, self.timeout = namespace.rstrip("/"), timeout
+        self.node = rclpy.create_node(
+            f"fairx_{os.getpid()}", start_parameter_services=False, enable_rosout=False
+        )
+        self.executor = SingleThreadedExecutor()
+        self.executor.add_node(self.node)
+        self._clients: dict[str, Any] = {}
+
+    def spin(self, seconds: float, until: Callable[[], object] = lambda: False) -> bool:
+        deadline = time.monotonic() + seconds
+        while not until():
+            if (left := deadline - time.monotonic()) <= 0:
+                return False
+            self.executor.spin_once(timeout_sec=min(left, 0.05))
+        return True
+
+    def find(self) -> None:
+        """Take the only fleet in reach; never guess between a real one and a simulation."""
+
+        def fleets() -> list[str]:
+            names = (name for name, _ in self.node.get_service_names_and_types())
+            return [n.removesuffix(STATUS_SERVICE) for n in names if n.endswith(STATUS_SERVICE)]
+
+        if not self.spin(self.timeout, fleets):
+            raise FleetUnreachable(
+                f"no fleet found in {self.timeout:g} s; is an allocator active in this ROS domain?"
+            )
+        self.spin(SETTLE)
+        if len(found := fleets()) > 1:
+            choices = ", ".join(sorted(name or "/" for name in found))
+            raise InputError(f"several fleets are running; choose with --fleet: {choices}")
+        self.namespace = found[0] if found else self.namespace
+
+    def on_explanation(self, callback: Callable[[Any], None]) -> None:
+        topic = f"{self.namespace}/fleet/explanations"
+        self.node.create_subscription(msg.Explanation, topic, callback, STREAM)
+
+    def status(self) -> Any:
+        return self._call(srv.GetStatus, "get_status")
+
+    def task(self, task_id: str) -> Any:
+        return self._call(srv.GetTask, "get_task", id=task_id)
+
+    def command(self, task_id: str, command: str) -> Any:
+        return self._call(srv.CommandTask, "command_task", id=task_id, command=command)
+
+    def submit(
+        self, tasks: Sequence[Task], places: Sequence[Sequence[str]]
+    ) -> list[tuple[str, str]]:
+        """Send tasks, each with the names of its two places, if any; return results and reasons."""
+        messages = []
+        for task, (place, drop_place) in zip(tasks, places, strict=True):
+            messages.append(message := convert.task_to_msg(task))
+            message.at.name = place
+            if drop_place:
+                message.drop[0].name = drop_place
+        response = self._call(srv.SubmitTasks, "submit_tasks", tasks=messages)
+        return list(zip(response.results, response.reasons, strict=True))
+
+    def _call(self, kind: Any, service: str, **request: Any) -> Any:
+        name = f"{self.namespace}/fleet/{service}"
+        if name not in self._clients:
+            self._clients[name] = self.node.create_client(kind, name)
+        client = self._clients[name]
+        if self.spin(self.timeout, client.service_is_ready):
+            future = client.call_async(kind.Request(**request))
+            if self.spin(self.timeout, future.done):
+                return future.result()
+            client.remove_pending_request(future)
+        raise FleetUnreachable(f"{name} did not answer in {self.timeout:g} s")
+
+
+@contextmanager
+def connect(namespace: str | None, timeout: float) -> Iterator[FleetClient]:
+    rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        client = FleetClient("/" + (namespace or "").strip("/"), timeout)
+        if namespace is None:
+            client.find()
+        yield client
+    finally:
+        rclpy.shutdown()

@@ -1,0 +1,227 @@
+"""Messages to and from our own types. Whatever comes in is checked here."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import fairx_allocation.msg as msg
+from fairx_allocation.dispatch.messages import (
+    Assignment,
+    Order,
+    Outcome,
+    Phase,
+    Report,
+    Result,
+    Ticket,
+)
+from fairx_allocation.model.checks import MAX_TEXT, FieldError, check_number, check_text
+from fairx_allocation.model.floor import Pose
+from fairx_allocation.model.robot import Robot, check_name
+from fairx_allocation.model.rows import named_place
+from fairx_allocation.model.task import Task
+from fairx_allocation.policy.neighbors import Features
+
+FRAME = "map"
+Places = Mapping[str, Pose]
+NO_PLACES: Places = {}
+
+
+def place_to_msg(pose: Pose) -> Any:
+    yaw = [] if pose.yaw is None else [float(pose.yaw)]
+    return msg.Place(x=float(pose.x), y=float(pose.y), yaw=yaw)
+
+
+def place_from_msg(message: Any, places: Places = NO_PLACES, prefix: str = "") -> Pose:
+    pose = Pose(message.x, message.y)
+    if message.name:
+        if message.x or message.y:
+            raise FieldError(f"{prefix}place", "give either a place's name or x and y, not both")
+        pose = named_place(f"{prefix}place", message.name, places)
+    if message.yaw:
+        pose = pose._replace(yaw=message.yaw[0])
+    pose.check(prefix)
+    return pose
+
+
+def optional_to_msg(pose: Pose | None) -> list[Any]:
+    return [place_to_msg(pose)] if pose else []
+
+
+def optional_from_msg(messages: Any, places: Places = NO_PLACES, prefix: str = "") -> Pose | None:
+    return place_from_msg(messages[0], places, prefix) if messages else None
+
+
+def task_to_msg(task: Task) -> Any:
+    return msg.Task(
+        id=task.id,
+        at=place_to_msg(task.at),
+        drop=optional_to_msg(task.drop),
+        earliest_start=float(task.ready),
+        deadline=0.0 if task.deadline is None else max(float(task.deadline), 1e-9),
+        duration=float(task.duration),
+        drop_duration=float(task.drop_duration),
+        difficulty=float(task.difficulty),
+        skills=sorted(task.skills),
+        weight=float(task.weight),
+        priority=task.priority,
+        robot=task.robot,
+        after=list(task.after),
+        repeatable=task.repeatable,
+    )
+
+
+def task_from_msg(message: Any, places: Places = NO_PLACES) -> Task:
+    if message.frame_id not in ("", FRAME):
+        raise FieldError("frame_id", f"must be '{FRAME}', got {message.frame_id[:40]!r}")
+    return Task(
+        id=message.id,
+        at=place_from_msg(message.at, places),
+        drop=optional_from_msg(message.drop, places, "drop_"),
+        earliest_start=message.earliest_start,
+        deadline=message.deadline or None,
+        duration=message.duration,
+        drop_duration=message.drop_duration,
+        difficulty=message.difficulty,
+        skills=frozenset(message.skills),
+        weight=message.weight,
+        priority=message.priority,
+        robot=message.robot,
+        after=tuple(message.after),
+        repeatable=message.repeatable,
+    )
+
+
+ROBOT_NUMBERS = ("speed", "capability", "payload", "radius", "on_duty", "off_duty")
+
+
+def capability_to_msg(robot: Robot) -> Any:
+    return msg.Capability(
+        robot=robot.name,
+        skills=sorted(robot.skills),
+        group=robot.group,
+        home=optional_to_msg(robot.start),
+        **{key: float(getattr(robot, key)) for key in ROBOT_NUMBERS},
+    )
+
+
+def capability_from_msg(message: Any) -> Robot:
+    return Robot(
+        name=message.robot,
+        start=optional_from_msg(message.home),
+        skills=frozenset(message.skills),
+        group=message.group,
+        **{key: getattr(message, key) for key in ROBOT_NUMBERS},
+    )
+
+
+def features_to_msg(features: Features) -> Any:
+    name, x, y, free_in, speed = features
+    return msg.RobotFeatures(
+        robot=name, x=float(x), y=float(y), free_in=min(float(free_in), 1e9), speed=float(speed)
+    )
+
+
+def features_from_msg(message: Any) -> Features:
+    check_name(message.robot, "robot")
+    Pose(message.x, message.y).check()
+    check_number("free_in", message.free_in, low=0)
+    check_number("speed", message.speed, low=1e-4)
+    return Features(message.robot, message.x, message.y, message.free_in, message.speed)
+
+
+def report_to_msg(report: Report) -> Any:
+    message = msg.RobotReport(
+        robot=report.robot,
+        incarnation=report.incarnation,
+        sequence=report.sequence,
+        journal=report.journal,
+        pose=place_to_msg(report.pose),
+        goal=optional_to_msg(report.goal),
+        odometer=report.odometer,
+        phase=report.phase.value,
+        features=features_to_msg(report.features),
+        neighbors=[features_to_msg(one) for one in report.neighbors],
+    )
+    if report.ticket:
+        message.task, message.attempt = report.ticket
+    if outcome := report.outcome:
+        message.outcome, message.outcome_detail = outcome.result.value, outcome.detail
+        message.outcome_task, message.outcome_attempt = outcome.ticket
+    return message
+
+
+def report_from_msg(message: Any) -> Report:
+    check_name(message.robot, "robot")
+    check_text("incarnation", message.incarnation)
+    check_number("odometer", message.odometer, low=0)
+    check_number("phase", message.phase, 0, max(Phase))
+    check_number("outcome", message.outcome, 0, max(Result))
+    outcome = None
+    if message.outcome:
+        ticket = Ticket(message.outcome_task, message.outcome_attempt)
+        outcome = Outcome(ticket, Result(message.outcome), message.outcome_detail[:MAX_TEXT])
+    return Report(
+        robot=message.robot,
+        incarnation=message.incarnation,
+        sequence=message.sequence,
+        journal=message.journal,
+        pose=place_from_msg(message.pose),
+        goal=optional_from_msg(message.goal),
+        odometer=message.odometer,
+        phase=Phase(message.phase),
+        ticket=Ticket(message.task, message.attempt) if message.task else None,
+        outcome=outcome,
+        features=features_from_msg(message.features),
+        neighbors=tuple(map(features_from_msg, message.neighbors)),
+    )
+
+
+def assignment_to_msg(assignment: Assignment) -> Any:
+    order = assignment.order
+    return msg.Assignment(
+        robot=assignment.robot,
+        incarnation=assignment.incarnation,
+        journal=assignment.journal,
+        epoch=assignment.epoch,
+        sequence=assignment.sequence,
+        lease=assignment.lease,
+        task=[task_to_msg(order.task)] if order.task else [],
+        attempt=order.attempt,
+        granted=order.granted,
+        cancel=order.cancel,
+        ready_in=assignment.ready_in,
+        errand=order.errand,
+        goal=optional_to_msg(order.goal),
+    )
+
+
+def assignment_from_msg(message: Any) -> Assignment:
+    check_text("journal", message.journal)
+    check_number("lease", message.lease, low=0)
+    check_number("ready_in", message.ready_in, low=0)
+    order = Order(
+        task=task_from_msg(message.task[0]) if message.task else None,
+        attempt=message.attempt,
+        granted=message.granted,
+        cancel=message.cancel,
+        errand=message.errand,
+        goal=optional_from_msg(message.goal),
+    )
+    stamp = (message.journal, message.epoch, message.sequence)
+    return Assignment(
+        message.robot, message.incarnation, *stamp, order, message.ready_in, message.lease
+    )
+
+
+def pose_from_geometry(pose: Any) -> Pose:
+    q = pose.orientation
+    yaw = math.atan2(2 * (q.w * q.z + q.x * q.y), 1 - 2 * (q.y * q.y + q.z * q.z))
+    planar = Pose(pose.position.x, pose.position.y, yaw)
+    planar.check()
+    return planar
+
+
+def fill_geometry(target: Any, pose: Pose) -> None:
+    half = (pose.yaw or 0.0) / 2
+    target.position.x, target.position.y = float(pose.x), float(pose.y)
+    target.orientation.z, target.orientation.w = math.sin(half), math.cos(half)

@@ -1,0 +1,144 @@
+"""The topics and services of an active allocator."""
+
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.node import Node
+
+import fairx_allocation.msg as msg
+import fairx_allocation.srv as srv
+from fairx_allocation.dispatch.messages import Assignment, Report
+from fairx_allocation.dispatch.tasks import VERDICTS
+from fairx_allocation.journal.allocator import Allocator
+from fairx_allocation.model.checks import MAX_TEXT, InputError, check_choice, located
+from fairx_allocation.model.robot import Robot
+from fairx_allocation.model.task import Task
+from fairx_allocation.ros import convert, views
+from fairx_allocation.ros.listener import FleetListener
+from fairx_allocation.ros.wiring import NEWEST, STREAM, Alarm, Stopwatch, every, subscribe
+
+
+class FleetInterface:
+    def __init__(
+        self, node: Node, allocator: Allocator, stopwatch: Stopwatch, heartbeat: float
+    ) -> None:
+        self.node, self.allocator, self.book = node, allocator, allocator.book
+        self.now = stopwatch.now
+        self.assignments: dict[str, Any] = {}
+        self.statuses = node.create_publisher(msg.TaskStatus, "fleet/task_status", STREAM)
+        self.explanations = node.create_publisher(msg.Explanation, "fleet/explanations", STREAM)
+        self.fairness = node.create_publisher(msg.Fairness, "fleet/fairness", NEWEST)
+        self.diagnostics = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self.listener = FleetListener(node, self._on_report)
+        self.inbox = subscribe(node, msg.Task, "fleet/tasks", self._on_task, STREAM)
+        self.services = [
+            node.create_service(
+                srv.SubmitTasks, "fleet/submit_tasks", self._submit, qos_profile=STREAM
+            ),
+            node.create_service(srv.GetTask, "fleet/get_task", self._get_task),
+            node.create_service(srv.GetStatus, "fleet/get_status", self._get_status),
+            node.create_service(srv.CommandTask, "fleet/command_task", self._command),
+        ]
+        self.alarm = Alarm(node, stopwatch, self._step)
+        self.timers = [every(node, heartbeat, self._renew), every(node, 1.0, self._inform)]
+
+    def close(self) -> None:
+        node = self.node
+        for timer in (self.alarm.timer, *self.timers):
+            node.destroy_timer(timer)
+        for service in self.services:
+            node.destroy_service(service)
+        for subscription in (self.inbox, *self.listener.subscriptions):
+            node.destroy_subscription(subscription)
+        shared = (self.statuses, self.explanations, self.fairness, self.diagnostics)
+        for publisher in (*shared, *self.assignments.values()):
+            node.destroy_publisher(publisher)
+
+    def _step(self) -> None:
+        step = self.allocator.step(self.now())
+        self._send(step.assignments)
+        for record in step.changed:
+            self.statuses.publish(views.task_status(record))
+        for explanation in self.allocator.explanations():
+            self.explanations.publish(views.explanation(explanation))
+        if self.allocator.fault:
+            self.node.get_logger().error(self.allocator.fault, throttle_duration_sec=5.0)
+        self.alarm.set(self.allocator.wake_at)
+
+    def _send(self, assignments: list[Assignment]) -> None:
+        for assignment in assignments:
+            name = assignment.robot
+            if name not in self.assignments:
+                topic = f"{name}/assignment"
+                self.assignments[name] = self.node.create_publisher(msg.Assignment, topic, NEWEST)
+            self.assignments[name].publish(convert.assignment_to_msg(assignment))
+
+    def _renew(self) -> None:
+        self._step()
+        self._send(self.allocator.renewals(self.now()))
+
+    def _inform(self) -> None:
+        shares = views.fairness(self.book)
+        self.fairness.publish(shares)
+        array = DiagnosticArray(status=views.diagnostics(self.allocator, shares))
+        array.header.stamp = self.node.get_clock().now().to_msg()
+        self.diagnostics.publish(array)
+
+    def _on_report(self, report: Report, robot: Robot) -> None:
+        self.book.hear(report, robot, self.now())
+        self._step()
+
+    def _on_task(self, message: Any) -> None:
+        with located(f"task {message.id[:MAX_TEXT]!r}"):
+            task = convert.task_from_msg(message, self.book.site.places)
+            (result,) = self.allocator.submit([task], self.now())
+            if isinstance(result, InputError):
+                raise result
+        self._step()
+
+    def _submit(self, request: Any, response: Any) -> Any:
+        tasks: dict[int, Task] = {}
+        results: dict[int, bool | InputError] = {}
+        for index, message in enumerate(request.tasks):
+            try:
+                tasks[index] = convert.task_from_msg(message, self.book.site.places)
+            except InputError as error:
+                results[index] = error
+        results |= zip(tasks, self.allocator.submit(list(tasks.values()), self.now()), strict=True)
+        self._step()
+        for _, result in sorted(results.items()):
+            if isinstance(result, InputError):
+                answer = response.REFUSED, str(result)
+            elif self.allocator.fault:
+                answer = response.UNCONFIRMED, self.allocator.fault
+            else:
+                answer = response.NEW if result else response.DUPLICATE, ""
+            response.results.append(answer[0])
+            response.reasons.append(answer[1])
+        return response
+
+    def _get_task(self, request: Any, response: Any) -> Any:
+        if record := self.allocator.journal.record(request.id):
+            response.found, response.status = True, views.task_status(record)
+            if explanation := self.allocator.journal.explanation(record):
+                response.explanation = [views.explanation(explanation)]
+        return response
+
+    def _get_status(self, _request: Any, response: Any) -> Any:
+        views.fill_status(response, self.allocator, self.now())
+        return response
+
+    def _command(self, request: Any, response: Any) -> Any:
+        try:
+            check_choice("command", request.command, (request.CANCEL, *VERDICTS))
+            if request.command == request.CANCEL:
+                self.book.cancel(request.id, self.now())
+            else:
+                self.book.resolve(request.id, request.command, self.now())
+        except InputError as error:
+            response.reason = str(error)
+            return response
+        self._step()
+        response.accepted, response.reason = not self.allocator.fault, self.allocator.fault
+        response.status = views.task_status(self.book.tasks.get(request.id))
+        return response

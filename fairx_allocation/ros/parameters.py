@@ -1,0 +1,74 @@
+"""The nodes' parameters, with their descriptions and limits."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from fairx_allocation.model.checks import FieldError, Settings, setting
+
+MAX_TIME_SCALE = 200
+
+
+@dataclass(frozen=True)
+class NodeParameters(Settings):
+    scenario: str = setting("", "path of the scenario file")
+    heartbeat: float = setting(1.0, "wall-clock seconds between repeated messages", 0.01, 60)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.scenario:
+            raise FieldError("scenario", "is missing: give the path of a scenario file")
+
+    @property
+    def scenario_path(self) -> Path:
+        return Path(self.scenario).expanduser()
+
+
+@dataclass(frozen=True)
+class PolicyParameters(NodeParameters):
+    policy: str = setting("fairx", "a policy's name, a weights file, or module:Class")
+    lost_after: float = setting(10.0, "seconds of silence after which a robot is lost", 0.1)
+
+
+@dataclass(frozen=True)
+class AllocatorParameters(PolicyParameters):
+    journal: str = setting("", "path of the journal; empty for one under $ROS_HOME/fairx")
+    lease: float = setting(5.0, "seconds that a robot may drive without hearing more", 0.1)
+    seed: int = setting(0, "draws the tasks of a scenario that has `demand:`")
+    autostart: bool = setting(True, "configure and activate without a lifecycle manager")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.heartbeat < self.lease < self.lost_after:
+            raise FieldError(
+                "lease",
+                "must be over heartbeat and under lost_after, "
+                "so that a robot has stopped before it is replaced",
+            )
+
+
+@dataclass(frozen=True)
+class ImportanceParameters(PolicyParameters):
+    importance_period: float = setting(2.0, "wall-clock seconds between rounds of masking", 0.05)
+    importance_threshold: float = setting(
+        0.3, "how important a neighbour must be, against the robot's most important", high=0.99
+    )
+
+
+@dataclass(frozen=True)
+class AgentParameters(NodeParameters):
+    name: str = setting(
+        "", "the robot's name in the scenario; several, with spaces, share the node"
+    )
+    goal_tolerance: float = setting(0.35, "metres from a goal that count as there", 0.001, 100)
+    stall_timeout: float = setting(60.0, "seconds without progress before a goal fails", 0.1)
+    neighbor_timeout: float = setting(5.0, "seconds until a silent neighbour is left out", 0.1)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.name.split():
+            raise FieldError("name", "is missing: give the robot's name in the scenario")
+
+
+@dataclass(frozen=True)
+class SwarmParameters(NodeParameters):
+    time_scale: float = setting(1.0, "simulated seconds per real second", 0.01, MAX_TIME_SCALE)

@@ -1,0 +1,134 @@
+"""The allocator's state as messages for people and tools."""
+
+import math
+from collections import Counter
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
+
+import fairx_allocation.msg as msg
+from fairx_allocation.dispatch.book import Book
+from fairx_allocation.dispatch.messages import Phase
+from fairx_allocation.dispatch.records import Record, Status
+from fairx_allocation.dispatch.roster import Member
+from fairx_allocation.explain.explanation import Explanation
+from fairx_allocation.journal.allocator import Allocator
+from fairx_allocation.policy.fairness import MAX_PRICE
+from fairx_allocation.ros import convert
+
+LISTED_TASKS = 50
+DOING = {
+    Phase.IDLE: "assigned to",
+    Phase.DRIVING: "driving to",
+    Phase.ARRIVED: "waiting to start",
+    Phase.WORKING: "working on",
+    Phase.CARRYING: "carrying",
+    Phase.DROPPING: "dropping",
+}
+
+
+def task_status(record: Record) -> Any:
+    return msg.TaskStatus(
+        task=convert.task_to_msg(record.task),
+        status=record.status.value,
+        reason=record.reason,
+        robot=record.robot,
+        attempt=record.attempt,
+        ready=float(record.ready),
+        start=math.nan if record.start is None else record.start,
+        end=math.nan if record.end is None else record.end,
+    )
+
+
+def explanation(one: Explanation) -> Any:
+    return msg.Explanation(
+        task=one.task,
+        attempt=one.attempt,
+        robot=one.robot,
+        time=one.time,
+        text=one.text,
+        margin=one.margin,
+        reasons=[msg.Reason(name=name, relevance=part) for name, part in one.reasons.items()],
+        remainder=one.remainder,
+        excluded_robots=list(one.excluded),
+        excluded_reasons=list(one.excluded.values()),
+    )
+
+
+def fairness(book: Book) -> Any:
+    robots = [member.robot for member in book.present]
+    return msg.Fairness(
+        measure=book.site.fairness.measure,
+        jain=book.ledger.jain(robots),
+        threshold=book.site.fairness.threshold,
+        price=book.ledger.price if book.site.fairness.threshold else 0.0,
+        robots=[robot.name for robot in robots],
+        shares=book.ledger.balance(robots).share.tolist(),
+    )
+
+
+def activity(book: Book, member: Member, now: float) -> str:
+    if record := book.tasks.held.get(member.robot.name):
+        stranded = record.status is Status.STRANDED
+        return f"{'held for stranded' if stranded else DOING[member.report.phase]} {record.task.id}"
+    if member.report.goal:
+        return "driving home" if book.site.return_home else "driving to park"
+    return "idle" if member.robot.on_duty <= now <= member.robot.off_duty else "off duty"
+
+
+def fill_status(response: Any, allocator: Allocator, now: float) -> None:
+    book = allocator.book
+    response.time, response.settled, response.fault = now, allocator.settled, allocator.fault
+    response.fairness = fairness(book)
+    response.robots = [
+        msg.RobotStatus(
+            robot=name,
+            pose=convert.place_to_msg(member.report.pose),
+            activity=activity(book, member, now),
+            trouble=member.trouble,
+            odometer=member.report.odometer,
+            neighbors=[one.name for one in member.report.neighbors],
+        )
+        for name, member in book.members.items()
+    ]
+    listed = sorted(book.tasks.open.values(), key=lambda one: one.status is not Status.STRANDED)
+    response.open_tasks = [task_status(record) for record in listed[:LISTED_TASKS]]
+    counts = Counter(record.status for record in book.tasks.all.values())
+    response.statuses = [status.value for status in Status]
+    response.counts = [counts[status] for status in Status]
+
+
+def diagnostics(allocator: Allocator, shares: Any) -> list[Any]:
+    book = allocator.book
+    stranded = [r.task.id for r in book.tasks.held.values() if r.status is Status.STRANDED]
+    troubles = [f"{name} {one.trouble}" for name, one in book.members.items() if one.trouble]
+    unfair = ""
+    if shares.jain < shares.threshold:
+        behind = sorted(zip(shares.shares, shares.robots, strict=True))[:3]
+        names = ", ".join(f"{name} ({share:.0%})" for share, name in behind if share < 1)
+        if shares.price > 0.95 * MAX_PRICE:
+            cause = "the price is at its cap: too few tasks suit them, or they are too slow or far"
+        else:
+            cause = "the price is still rising"
+        unfair = f"under the threshold; furthest below their share: {names}; {cause}"
+    warn = DiagnosticStatus.WARN
+    checks = (
+        ("journal", DiagnosticStatus.ERROR, allocator.fault, {"epoch": book.epoch}),
+        ("robots", warn, "; ".join(troubles), {"present": len(book.present)}),
+        (
+            "tasks",
+            warn,
+            stranded and f"stranded: {', '.join(stranded)}",
+            {"open": len(book.tasks.open)},
+        ),
+        ("fairness", warn, unfair, {"jain": shares.jain, "price": shares.price}),
+    )
+    return [
+        DiagnosticStatus(
+            name=f"fairx_allocation: {name}",
+            level=level if problem else DiagnosticStatus.OK,
+            message=problem or "ok",
+            values=[KeyValue(key=key, value=f"{value:g}") for key, value in values.items()],
+        )
+        for name, level, problem, values in checks
+    ]

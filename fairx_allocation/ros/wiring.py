@@ -1,0 +1,103 @@
+"""What every node needs: quality of service, parameters, clocks and safe callbacks."""
+
+import math
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Any, TypeVar
+
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.clock import Clock, ClockType
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+
+from fairx_allocation.model.checks import FieldError, InputError, Settings, located
+
+S = TypeVar("S", bound=Settings)
+
+NEWEST = QoSProfile(depth=1)
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+BEST_EFFORT = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+STREAM = QoSProfile(depth=2000)
+
+
+def read_parameters(node: Node, kind: type[S]) -> S:
+    values = {}
+    with located("parameters"):
+        for field in fields(kind):
+            rules = field.metadata
+            limits = f"{rules['low']:g} to {rules['high']:g}" if field.type in (int, float) else ""
+            descriptor = ParameterDescriptor(
+                description=rules["about"],
+                additional_constraints=limits,
+                read_only=True,
+                dynamic_typing=True,  # so that 5 will do for 5.0
+            )
+            value = node.declare_parameter(field.name, field.default, descriptor).value
+            if field.type is float and type(value) is int:
+                value = float(value)
+            if type(value) is not field.type:
+                wanted = type(field.default).__name__
+                raise FieldError(field.name, f"must be of type {wanted}, got {value!r}")
+            values[field.name] = value
+        return kind(**values)
+
+
+def is_simulated(node: Node) -> bool:
+    return bool(node.get_parameter("use_sim_time").value)
+
+
+def every(node: Node, seconds: float, callback: Callable[[], None]) -> Any:
+    """Call back by the wall clock, so that heartbeats go on while simulated time stands still."""
+    return node.create_timer(seconds, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+
+def subscribe(
+    node: Node, kind: type, topic: str, callback: Callable[[Any], None], qos: QoSProfile
+) -> Any:
+    """Subscribe such that a malformed message is refused with a warning."""
+
+    def guarded(message: Any) -> None:
+        try:
+            callback(message)
+        except InputError as error:
+            node.get_logger().warning(
+                f"refused a message on {topic}: {error}", throttle_duration_sec=0.2
+            )
+
+    return node.create_subscription(kind, topic, guarded, qos)
+
+
+class Stopwatch:
+    """Seconds that never go back: steady time, or simulated time where that is in use."""
+
+    def __init__(self, node: Node, start: float = 0.0) -> None:
+        self.simulated = is_simulated(node)
+        self.clock = node.get_clock() if self.simulated else Clock(clock_type=ClockType.STEADY_TIME)
+        self._elapsed = start
+        self._last: float | None = None
+
+    def now(self) -> float:
+        reading = self.clock.now().nanoseconds / 1e9
+        if self._last is not None:
+            self._elapsed += max(0.0, reading - self._last)
+        elif self.simulated:
+            self._elapsed = max(self._elapsed, reading)
+        self._last = reading or self._last  # zero means that no /clock has been heard yet
+        return self._elapsed
+
+
+class Alarm:
+    """Calls back at a stopwatch's time. The callback must set it again."""
+
+    def __init__(self, node: Node, stopwatch: Stopwatch, callback: Callable[[], None]) -> None:
+        self._stopwatch = stopwatch
+        self.timer = node.create_timer(1.0, callback, clock=stopwatch.clock)
+        self.timer.cancel()
+
+    def set(self, when: float) -> None:
+        if when == math.inf:
+            self.timer.cancel()
+        else:
+            seconds = min(max(when - self._stopwatch.now(), 1e-3), 3600.0)
+            self.timer.timer_period_ns = math.ceil(seconds * 1e9)
+            self.timer.reset()

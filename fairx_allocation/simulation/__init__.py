@@ -1,0 +1,1 @@
+"""The event simulator, its figures, and the motion of simulated swarms."""

@@ -1,0 +1,57 @@
+"""The figures of a finished run."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from fairx_allocation.dispatch.records import Record, Status
+from fairx_allocation.model.scenario import Scenario
+from fairx_allocation.model.task import reward
+from fairx_allocation.policy.fairness import worst_jain
+from fairx_allocation.simulation.events import Run
+
+Figures = dict[str, float]
+
+
+def summarize(
+    scenario: Scenario, records: Sequence[Record], metres: Mapping[str, float], last_move: float
+) -> Figures:
+    """Figures that need a finished task are left out when there is none."""
+    robots = {robot.name: robot for robot in scenario.robots}
+    done = [record for record in records if record.status is Status.DONE]
+    ids = {task.id for task in scenario.tasks} | {record.task.id for record in records}
+    figures: Figures = {"done": len(done), "unfinished": len(ids) - len(done)}
+    figures["distance"] = sum(metres.values())
+    if not done:
+        return figures
+    ready, start, end = np.array([(r.ready, r.start, r.end) for r in done], dtype=float).T
+    waits, makespan = np.sort(start - ready), float(end.max())
+    earned, busy = defaultdict[str, float](float), defaultdict[str, float](float)
+    for record, seconds in zip(done, (end - start).tolist(), strict=True):
+        if record.robot in robots:
+            earned[record.robot] += reward(record.task.difficulty, robots[record.robot].capability)
+            busy[record.robot] += seconds
+    amounts = {"reward": earned, "busy_time": busy, "distance": metres}
+    shared = amounts[scenario.site.fairness.measure]
+    on_duty = [robot for robot in scenario.robots if min(robot.off_duty, makespan) > robot.on_duty]
+    rates = [shared.get(r.name, 0.0) / (min(r.off_duty, makespan) - r.on_duty) for r in on_duty]
+    return figures | {
+        "mean_wait": float(waits.mean()),
+        "p95_wait": float(waits[math.ceil(0.95 * len(waits)) - 1]),
+        "max_wait": float(waits[-1]),
+        "mean_completion": float((end - ready).mean()),
+        "makespan": makespan,
+        "run_length": max(makespan, last_move) if scenario.site.return_home else makespan,
+        "reward": float(sum(earned.values())),
+        "jain": worst_jain(on_duty, np.array(rates)),
+        "late": sum(finish > record.due for record, finish in zip(done, end.tolist(), strict=True)),
+    }
+
+
+def summarize_run(scenario: Scenario, run: Run) -> Figures:
+    metres = defaultdict[str, float](float)
+    for move in run.moves:
+        metres[move.robot] += math.hypot(move.x1 - move.x0, move.y1 - move.y0)
+    return summarize(scenario, run.records, metres, max((m.end for m in run.moves), default=0.0))

@@ -1,0 +1,17 @@
+# All that a robot should be doing, sent on every change and repeated to renew the lease.
+
+string robot
+string incarnation # the run of the agent that this is meant for
+string journal     # an agent follows the first journal that it hears of
+uint32 epoch       # counts the allocator's starts; with `sequence` it orders assignments
+uint64 sequence
+float64 lease      # seconds that the robot may drive to a task or errand without hearing more
+
+Task[<=1] task
+uint32 attempt
+bool granted     # the work may start; it is never run twice
+bool cancel      # stop granted work and confirm
+float64 ready_in # seconds until the task's earliest start
+
+string errand   # without a task: "parking", "home", or empty to stand still
+Place[<=1] goal # of the errand

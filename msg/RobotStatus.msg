@@ -1,0 +1,8 @@
+# One robot as the allocator sees it.
+
+string robot
+Place pose
+string activity # in plain words
+string trouble  # why it gets no work; empty if all is well
+float64 odometer
+string[] neighbors # those that it hears
