@@ -22,7 +22,7 @@ parking: [
 ]
 
 demand:
-  count: 110
+  count: 95
   rate: 0.1
   area: [0, 0, 50, 36]
   pickups: [receiving, receiving, assembly, packing]

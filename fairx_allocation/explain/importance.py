@@ -33,17 +33,17 @@ def masked_change(network: Network, inputs: Array, groups: Sequence[slice]) -> A
 def feature_importance(network: Network, inputs: Array) -> Array:
     """Return [features] over the whole fleet, with the most important at 1."""
     each = [slice(index, index + 1) for index in range(len(FEATURES))]
-    return normalised(masked_change(network, inputs, each).mean(axis=0))
+    changes = masked_change(network, inputs, each).mean(axis=0)
+    return changes / max(changes.max(), 1e-9)
 
 
 def slot_importance(network: Network, inputs: Array) -> Array:
-    """Return [robots, slots], with each robot's most important neighbour at 1."""
+    """Return [robots, slots], with a robot's most important neighbour at 1 if it matters at all."""
     pairs = [slice(index, index + 2) for index in range(len(OWN_FEATURES), len(FEATURES), 2)]
-    return normalised(masked_change(network, inputs, pairs))
-
-
-def normalised(changes: Array) -> Array:
-    return np.asarray(changes / np.maximum(changes.max(axis=-1, keepdims=True), 1e-9))
+    changes = masked_change(network, inputs, pairs)
+    most = changes.max(axis=1, keepdims=True)
+    # A robot far from all others would otherwise keep the least useless of them.
+    return changes / np.maximum(most, max(most.mean(), 1e-9))
 
 
 def full_width_inputs(site: Site, robots: Sequence[Robot], table: Array, history: History) -> Array:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairx_allocation.learning.genome import SIZE, first_genome, unfold
+from fairx_allocation.learning.genome import NOISE, SIZE, first_genome, unfold
 from fairx_allocation.learning.worlds import FAMILIES, draw_world
 from fairx_allocation.model.checks import Settings, setting
 from fairx_allocation.model.floor import Array
@@ -23,8 +23,7 @@ from fairx_allocation.simulation.events import Simulator
 from fairx_allocation.simulation.figures import summarize_run
 
 TRAINING, VALIDATION = 1, 2  # separate streams of worlds
-NOISE = 0.04
-STEP = 0.5  # of the noise, per generation at first
+STEP = 0.6  # of the noise, per generation at first
 DECAY = 0.01  # towards the formula, so that weights that do nothing stay small
 JAIN_AIM = 0.957  # above the threshold, as single runs scatter
 
@@ -69,6 +68,13 @@ def cost(trial: Trial) -> float:
     )
 
 
+def comparable(differences: Array, numbers: range) -> Array:
+    """Give each family of worlds the same say, however wildly its costs vary."""
+    family = np.array(numbers) % len(FAMILIES)
+    squares = np.bincount(family, differences**2)[family] / np.bincount(family)[family]
+    return differences / np.sqrt(squares + 1e-12)
+
+
 def evolve(training: Training, workers: int) -> Iterator[Progress]:
     rng = np.random.default_rng(training.seed)
     start = genome = first_genome(rng)
@@ -93,10 +99,9 @@ def evolve(training: Training, workers: int) -> Iterator[Progress]:
             plus, minus = (
                 costs(list(genome + sign * noise), TRAINING, numbers) for sign in (1, -1)
             )
-            # Clipping keeps one wild world from steering the whole generation.
-            slope = np.clip(plus - minus, -0.4, 0.4)
+            slope = comparable(plus - minus, numbers)
             step = STEP * (1.2 - generation / training.generations)
-            genome = genome - step * slope @ noise / (training.pairs * max(slope.std(), 1e-9))
+            genome = genome - step * slope @ noise / training.pairs
             genome -= DECAY * step * (genome - start)
             due = generation % every == 0 or generation == training.generations
             gain = formula - validate(genome) if due else None

@@ -5,11 +5,21 @@ import numpy as np
 from fairx_allocation.model.floor import Array
 from fairx_allocation.policy.neighbors import SLOTS
 from fairx_allocation.policy.network import Network
-from fairx_allocation.policy.observation import OWN_FEATURES
+from fairx_allocation.policy.observation import OWN_FEATURES, PARKING_FEATURES, TASK_FEATURES
 
 INPUTS = len(OWN_FEATURES) + 2  # all neighbour slots share one pair of weights
 BENT = 6  # units beside the linear part
 SIZE = INPUTS + INPUTS * BENT + BENT
+# How far to perturb each number. Parking is decided by small gains and is upset most easily.
+NOISE = np.concatenate(
+    [
+        np.full(len(TASK_FEATURES), 0.1),
+        np.full(len(PARKING_FEATURES), 0.03),
+        np.full(2, 0.07),
+        np.full(INPUTS * BENT, 0.05),
+        np.full(BENT, 0.03),
+    ]
+)
 
 
 def first_genome(rng: np.random.Generator) -> Array:

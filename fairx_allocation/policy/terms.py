@@ -44,6 +44,8 @@ def precedence(situation: Situation) -> dict[str, Array]:
     """Return ranks [tasks] that settle who gets a free robot before any score does."""
     backlog = situation.backlog
     overdue = np.maximum(-backlog.ready_in, 0) // situation.site.objective.age_limit
+    held = situation.fleet.holding[situation.fleet.holding != NONE]
+    overdue[held] += overdue[held] > 0  # or the next task to pass the limit could take its robot
     priority = np.array([task.priority for task in backlog.tasks])
     ranks = {}
     for name, levels in (("priority", priority), ("age_limit", overdue)):

@@ -12,7 +12,8 @@ from rclpy.signals import SignalHandlerOptions
 
 import fairx_allocation.msg as msg
 import fairx_allocation.srv as srv
-from fairx_allocation.model.checks import InputError
+from fairx_allocation.model.checks import InputError, check_number
+from fairx_allocation.model.robot import check_name
 from fairx_allocation.model.task import Task
 from fairx_allocation.ros import convert
 from fairx_allocation.ros.wiring import STREAM
@@ -101,11 +102,16 @@ class FleetClient:
 
 @contextmanager
 def connect(namespace: str | None, timeout: float) -> Iterator[FleetClient]:
+    for part in filter(None, (namespace or "").split("/")):
+        check_name(part, "fleet")
+    check_number("timeout", timeout, low=0)
     rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
+    client = FleetClient("/" + (namespace or "").strip("/"), timeout)
     try:
-        client = FleetClient("/" + (namespace or "").strip("/"), timeout)
         if namespace is None:
             client.find()
         yield client
     finally:
+        client.executor.shutdown()
+        client.node.destroy_node()
         rclpy.shutdown()

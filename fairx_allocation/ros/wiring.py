@@ -1,6 +1,7 @@
 """What every node needs: quality of service, parameters, clocks and safe callbacks."""
 
 import math
+import time
 from collections.abc import Callable
 from dataclasses import fields
 from typing import Any, TypeVar
@@ -56,13 +57,16 @@ def subscribe(
 ) -> Any:
     """Subscribe such that a malformed message is refused with a warning."""
 
+    said: tuple[str, float] | None = None
+
     def guarded(message: Any) -> None:
+        nonlocal said
         try:
             callback(message)
         except InputError as error:
-            node.get_logger().warning(
-                f"refused a message on {topic}: {error}", throttle_duration_sec=0.2
-            )
+            if said != (latest := (str(error), time.monotonic() // 30)):  # most messages repeat
+                said = latest
+                node.get_logger().warning(f"refused a message on {topic}: {error}")
 
     return node.create_subscription(kind, topic, guarded, qos)
 

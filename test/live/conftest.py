@@ -1,0 +1,68 @@
+"""Real node processes on real DDS, and a node of our own to watch them."""
+
+import time
+
+import pytest
+
+from fairx_allocation.ros import processes
+from fairx_allocation.ros.client import FleetUnreachable, connect
+from fairx_allocation.ros.supervisor import Supervisor
+from fairx_allocation.ros.wiring import STREAM
+
+from support import write_scenario
+
+PATIENCE = 60.0
+
+
+class Live:
+    def __init__(self, client, folder):
+        self.client, self.node, self.folder = client, client.node, folder
+        self.supervisor = Supervisor([])
+
+    def describe(self, time_scale=10.0, **scenario):
+        path = write_scenario(self.folder, **scenario)
+        return processes.simulation(path, self.folder / "journal.db", "fairx", 0, time_scale)
+
+    def start(self, description):
+        self.supervisor = Supervisor(description)
+        self.supervisor.start()
+
+    def until(self, condition):
+        deadline = time.monotonic() + PATIENCE
+        while time.monotonic() < deadline:
+            try:
+                if result := condition():
+                    return result
+            except FleetUnreachable:
+                pass
+            self.client.spin(0.05)
+        pytest.fail(f"did not come true in {PATIENCE:g} s")
+
+    def until_status(self, task_id, status):
+        self.until(lambda: self.client.task(task_id).status.status == status)
+
+    def until_running(self, robots):
+        self.until(lambda: (now := self.client.status()).time and len(now.robots) == robots)
+
+    def collect(self, kind, topic, qos=STREAM):
+        heard = []
+        self.node.create_subscription(kind, f"/sim/{topic}", heard.append, qos)
+        return heard
+
+    def publisher(self, kind, topic, qos=STREAM, listeners=1):
+        publisher = self.node.create_publisher(kind, f"/sim/{topic}", qos)
+        self.until(lambda: publisher.get_subscription_count() >= listeners)
+        return publisher
+
+    def subscribers(self, topic):
+        return {
+            info.node_name for info in self.node.get_subscriptions_info_by_topic(f"/sim/{topic}")
+        }
+
+
+@pytest.fixture
+def live(tmp_path):
+    with connect(processes.SIMULATION, timeout=2.0) as client:
+        live = Live(client, tmp_path)
+        yield live
+        live.supervisor.stop()

@@ -1,0 +1,63 @@
+from collections import Counter
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fairx_allocation.model.site import Fairness
+from fairx_allocation.policy.catalog import make_policy
+from fairx_allocation.policy.fairness import MAX_PRICE, Ledger, jain
+from fairx_allocation.simulation.runs import evaluate
+
+from support import UNFAIR, robot, scenario, simulate, task
+
+FIVE = [robot(f"r{n}", 2.0 * n) for n in range(5)]
+LIGHT = [task(f"t{n}", n % 3, drop=(n % 3, 6), release=60.0 * n, duration=5) for n in range(100)]
+
+
+@given(st.lists(st.integers(0, 1000), min_size=1, max_size=20), st.integers(1, 50))
+def test_jain_lies_between_one_robot_and_all_and_ignores_scale(amounts, scale):
+    assert 1 / len(amounts) - 1e-9 <= jain(amounts) <= 1 + 1e-9
+    assert jain(amount * scale for amount in amounts) == pytest.approx(jain(amounts))
+
+
+@pytest.mark.parametrize("policy", ["fairx", "formula"])
+@pytest.mark.parametrize("measure", ["reward", "busy_time", "distance"])
+def test_a_light_load_of_nearby_tasks_is_shared(policy, measure):
+    world = scenario(FIVE, LIGHT, fairness=Fairness(measure))
+    assert evaluate(world, make_policy(policy))["jain"] >= 0.95
+    assert evaluate(world, make_policy("nearest"))["jain"] < 0.7
+
+
+def test_a_threshold_of_zero_turns_fairness_off():
+    assert evaluate(scenario(FIVE, LIGHT, fairness=UNFAIR), make_policy("formula"))["jain"] < 0.7
+
+
+def test_a_robot_that_joins_late_is_not_flooded():
+    records, _ = simulate([*FIVE[:3], robot("late", on_duty=4200.0)], LIGHT)
+    since = Counter(record.robot for record in records.values() if record.release >= 4200)
+    assert 4 <= since["late"] <= 11  # a fair share is 7.5
+
+
+def test_shares_are_compared_within_a_group():
+    robots = [robot("a", group="x"), robot("b", group="x"), robot("c", group="y")]
+    ledger = Ledger(amounts={"a": 5, "b": 5, "c": 50}, duty=dict.fromkeys("abc", 100), tasks=60)
+    assert ledger.jain(robots) == 1
+    assert ledger.balance(robots).share.tolist() == [1, 1, 1]
+
+
+def test_the_price_rises_to_its_cap_while_unfair_and_falls_once_fair():
+    ledger = Ledger(amounts={"r0": 100}, duty={one.name: 100 for one in FIVE}, tasks=100)
+    for _ in range(500):
+        ledger.steer(FIVE, Fairness())
+    assert ledger.price == MAX_PRICE
+    ledger.amounts = {one.name: 20 for one in FIVE}
+    for _ in range(100):
+        ledger.steer(FIVE, Fairness())
+    assert ledger.price < MAX_PRICE / 10
+
+
+def test_past_work_fades_with_the_half_life():
+    ledger = Ledger(amounts={"a": 8.0})
+    ledger.advance(200, [], half_life=100)
+    assert ledger.amounts == {"a": 2.0}
