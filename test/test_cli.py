@@ -70,6 +70,8 @@ def test_a_run_replaces_an_earlier_run_but_never_a_users_files(tmp_path):
     assert fairx("simulate", path, "--out", tmp_path) == 2
     assert (tmp_path / "tasks.csv").read_text() == mine
     assert [fairx("simulate", path, "--out", tmp_path / "run") for _ in "12"] == [0, 0]
+    (tmp_path / "run/tasks.csv").write_text(mine)
+    assert fairx("simulate", path, "--out", tmp_path / "run") == 2
 
 
 def test_an_id_never_becomes_a_spreadsheet_formula(tmp_path):

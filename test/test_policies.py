@@ -169,3 +169,22 @@ def test_bad_weights_are_refused_by_name(tmp_path, damage, message):
     path.write_text(json.dumps(json.loads(SHIPPED.read_text()) | damage))
     with pytest.raises(InputError, match=f"weights.json: .*{message}"):
         make_policy(str(path))
+
+
+def test_an_urgent_task_waits_for_a_busy_robot_that_starts_it_sooner():
+    tasks = [task("now", duration=6), task("urgent", 1, release=5, priority=1)]
+    tasks.append(task("other", 150, release=5))
+    assert simulate([robot("near"), robot("far", 200)], tasks)[0]["urgent"].robot == "near"
+
+
+def test_time_spent_behind_another_task_does_not_count_as_age():
+    tasks = [task("long", duration=1000), task("next", after=("long",), duration=9)]
+    records, _ = simulate([robot("a")], [*tasks, task("urgent", 5, release=990, priority=1)])
+    assert records["urgent"].start < records["next"].start
+
+
+def test_a_robot_past_its_shift_keeps_its_parking_place():
+    tasks = [task(f"t{n}", drop=(40, 0), release=100.0 * n) for n in range(9)]
+    robots = [robot("a", 9, off_duty=95.0), robot("b", 30, on_duty=99.0)]
+    _, moves = simulate(robots, tasks, parking=(Pose(1, 0),))
+    assert {move.robot for move in moves if move.target == "parking"} == {"a"}

@@ -138,7 +138,7 @@ def test_an_agent_obeys_only_the_newest_word_of_the_journal_that_it_follows():
 
 def test_the_same_task_again_is_harmless_and_other_content_is_refused(start):
     bench = start(task("t", 20), until=Status.DONE)
-    same, other = bench.allocator.submit([task("t", 20), task("t", 21)], bench.now)
+    (same,), (other,) = (bench.allocator.submit([task("t", x)], bench.now) for x in (20, 21))
     assert same is False and "other content" in str(other)
     with pytest.raises(InputError, match="not stranded"):
         bench.book.resolve("t", "retry", bench.now)
@@ -176,3 +176,17 @@ def test_no_task_is_lost_or_begun_twice_whatever_goes_wrong(tmp_path_factory, se
             if bench.record(one.id).status is Status.DONE
             else starts[one.id] <= 1
         )
+
+
+def test_a_stalled_allocator_does_not_blame_the_robots(start):
+    bench = start(task("t", 20, duration=5, repeatable=True), until=Status.WORKING)
+    bench.now += 60
+    bench.allocator.step(bench.now)
+    wait_for(bench, Status.DONE)
+    assert bench.begun == [("a", "t")]
+
+
+def test_a_task_that_follows_a_refused_one_is_refused_too(start):
+    bench = start(task("t", 20), until=Status.DONE)
+    results = bench.allocator.submit([task("t", 21), task("pack", after=("t",))], bench.now)
+    assert all(isinstance(result, InputError) for result in results)

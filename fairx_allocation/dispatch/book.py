@@ -62,7 +62,7 @@ class Book:
         self.planner = Planner(site, policy, self.tasks, self.ledger, ideal_neighbors)
         self.wake_at = math.inf
         self._review_at = -math.inf
-        self._started: float | None = None
+        self._listening_since: float | None = None
         self._sequence = 0
         self._sent: dict[str, tuple[str, Order]] = {}
 
@@ -161,12 +161,15 @@ class Book:
             self.tasks.resume(record)
 
     def _advance(self, now: float) -> None:
-        if self._started is None:
-            self._started = self.ledger.time = now
+        if self._listening_since is None or now - self.ledger.time > self.timing.lease:
+            # We were not running, or stalled: the robots are not to blame for that silence.
+            self._listening_since = self.ledger.time = now
+            for member in self.present:
+                member.excused_at = now
         if now > self.ledger.time:
             if self.site.fairness.measure == "busy_time":
                 for name, record in self.tasks.held.items():
-                    if record.status is not Status.STRANDED:
+                    if record.status in (Status.WORKING, Status.CANCELLING):
                         self.ledger.credit(name, now - self.ledger.time)
             robots = [member.robot for member in self.present]
             self.ledger.advance(now, robots, self.site.fairness.half_life)
@@ -179,12 +182,12 @@ class Book:
                 member.trouble, self._review_at = trouble, -math.inf
                 member.parked = NONE
             if not trouble:
-                self.wake_at = min(self.wake_at, member.heard_at + lost_after)
+                self.wake_at = min(self.wake_at, member.silent_since + lost_after)
         for name, record in list(self.tasks.held.items()):
             if name in self.members:
                 trouble = self.members[name].trouble
             else:  # held since before a restart: give the robot time to report
-                overdue = now >= (self._started or 0.0) + lost_after
+                overdue = now >= (self._listening_since or 0.0) + lost_after
                 trouble = "has gone silent" if overdue else ""
             if trouble and record.status is not Status.STRANDED:
                 self.tasks.lose(record, f"{name} {trouble}", now)

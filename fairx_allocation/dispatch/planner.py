@@ -59,19 +59,20 @@ class Planner:
             return [], math.inf
 
         robots = [member.robot for member in members]
-        backlog = survey_backlog(records, self._carry, now)
+        backlog = survey_backlog(records, self.tasks, self._carry, now)
         balance = self.ledger.balance(robots)
         fleet = survey_fleet(
             members, self.tasks.held, backlog, balance, self.site.floor, now, self.ideal_neighbors
         )
         price = self.ledger.price if self.site.fairness.threshold else 0.0
-        situation = Situation(now, self.site, fleet, backlog, self.history, price)
+        taken = [member.parked for member in present if member.parked != NONE]
+        situation = Situation(now, self.site, fleet, backlog, self.history, price, taken)
         table = bars(situation)
         decision = self.policy.decide(situation, table == Bar.NONE)
 
         choices = self._assign(situation, table, decision, records, members)
         self._explain_waiting(situation, table, decision, records)
-        self._park(decision, members)
+        self._park(decision, members, present)
         shifts = [robot.on_duty - now for robot in robots if robot.on_duty > now]
         # The floor keeps rounding errors from asking for a review at this same instant.
         return choices, max(1e-6, min([decision.review_in, *shifts]))
@@ -138,17 +139,21 @@ class Planner:
             if not servable[column]:
                 reason = why_nobody(situation, table, column)
             elif (row := decision.reserved.get(column)) is not None:
+                robot = situation.fleet.robots[row]
                 when = "it is free" if situation.fleet.busy[row] else "its start draws near"
-                reason = f"{situation.fleet.robots[row].name} is to take it when {when}"
+                when = "its shift begins" if robot.on_duty > situation.now else when
+                reason = f"{robot.name} is to take it when {when}"
             elif situation.backlog.ready_in[column] > 0:
                 reason = "its earliest start is still ahead"
             else:
-                reason = "every robot that could do it has other work"
+                reason = "every robot that could do it has other work or is not yet on duty"
             self.tasks.note(record, Status.WAITING, reason)
 
-    def _park(self, decision: Decision, members: Sequence[Member]) -> None:
+    def _park(
+        self, decision: Decision, members: Sequence[Member], present: Sequence[Member]
+    ) -> None:
         for row, place in decision.parking.items():
             member = members[row]
-            taken = any(other.parked == place for other in members)
+            taken = any(other.parked == place for other in present)
             if not (taken or self.site.return_home or member.robot.name in self.tasks.held):
                 member.parked = range(len(self.site.parking))[place]

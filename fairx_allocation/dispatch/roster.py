@@ -18,8 +18,13 @@ class Member:
     heard_at: float
     trouble: str = ""  # why it gets no work
     parked: int = NONE
+    excused_at: float = -math.inf
     clash_ends: float = -math.inf
     sequences: dict[str, int] = field(default_factory=dict)  # the newest, by incarnation
+
+    @property
+    def silent_since(self) -> float:
+        return max(self.heard_at, self.excused_at)
 
     def accept(self, report: Report, now: float, lost_after: float) -> bool:
         """Take a report, unless a newer one has overtaken it."""
@@ -35,7 +40,7 @@ class Member:
         return True
 
     def diagnose(self, now: float, lost_after: float, journal: str) -> str:
-        if now >= self.heard_at + lost_after:
+        if now >= self.silent_since + lost_after:
             return "has gone silent"
         if now < self.clash_ends:
             return "is the name of two running agents"

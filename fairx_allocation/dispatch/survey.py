@@ -6,14 +6,17 @@ import numpy as np
 
 from fairx_allocation.dispatch.records import Record
 from fairx_allocation.dispatch.roster import Member
+from fairx_allocation.dispatch.tasks import Tasks
 from fairx_allocation.model.floor import Array, Floor, length
 from fairx_allocation.policy import neighbors
 from fairx_allocation.policy.fairness import Balance
 from fairx_allocation.policy.situation import NONE, Backlog, Fleet
 
 
-def survey_backlog(records: Sequence[Record], carry: Mapping[str, float], now: float) -> Backlog:
-    rows = [(record.ready - now, record.due - now, carry[record.task.id]) for record in records]
+def survey_backlog(
+    records: Sequence[Record], book: Tasks, carry: Mapping[str, float], now: float
+) -> Backlog:
+    rows = [(book.startable_from(r) - now, r.due - now, carry[r.task.id]) for r in records]
     ready_in, due_in, metres = np.array(rows, dtype=float).reshape(-1, 3).T
     tasks = [record.task for record in records]
     return Backlog(tasks, ready_in, due_in, metres, [record.shunned for record in records])

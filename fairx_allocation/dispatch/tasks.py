@@ -32,7 +32,7 @@ class Tasks:
         """Return whether the task is new; the same task again is harmless."""
         if known := self.all.get(task.id):
             if known.task != task:
-                raise FieldError("id", f"{task.id!r} already names a task with other content")
+                raise other_content(task)
             return False
         if len(self.open) >= MAX_OPEN:
             raise InputError(f"the queue is full: {MAX_OPEN} tasks are open")
@@ -50,6 +50,10 @@ class Tasks:
             if earlier not in self.all or self.all[earlier].status != Status.DONE:
                 return earlier
         return None
+
+    def startable_from(self, record: Record) -> float:
+        """Return since when a task has waited for nothing but a robot."""
+        return max([record.ready, *(self.all[key].end or 0.0 for key in record.task.after)])
 
     def note(self, record: Record, status: Status, reason: str = "") -> None:
         if record.status is not status or record.reason != reason:
@@ -142,6 +146,10 @@ class Tasks:
                 self.held[record.robot] = record
             for earlier in record.task.after:
                 self._followers[earlier].append(record)
+
+
+def other_content(task: Task) -> InputError:
+    return FieldError("id", f"{task.id!r} already names a task with other content")
 
 
 def follows(earlier: Record) -> str:

@@ -40,7 +40,7 @@ def sentence(
     elif instead is not None:
         opening += f" ahead of {tasks[instead].id}"
     elif not difference.otherwise:
-        return f"{opening}: no other robot that can do it is free soon enough."
+        return f"{opening}: no other robot that can do it can be spared in time."
     if margin < TIE:
         return f"{opening}: it is a tie."
     for name, phrase in DECISIVE.items():

@@ -9,6 +9,7 @@ from fairx_allocation.dispatch.book import Book, Step, Timing
 from fairx_allocation.dispatch.messages import Assignment, Phase
 from fairx_allocation.dispatch.planner import Choice
 from fairx_allocation.dispatch.records import Record, Status
+from fairx_allocation.dispatch.tasks import other_content
 from fairx_allocation.explain.explanation import Explanation, explain
 from fairx_allocation.journal.store import Journal
 from fairx_allocation.model.checks import InputError
@@ -59,14 +60,22 @@ class Allocator:
 
         Acknowledge them only after a `step` that leaves no `fault`.
         """
-        faults = dependency_faults(tasks, self.book.tasks.all)
+        refused: dict[str, InputError] = {}
+        first: dict[str, Task] = {}
+        for task in tasks:
+            known = self.book.tasks.all.get(task.id)
+            if task != first.setdefault(task.id, task) or (known and known.task != task):
+                refused[task.id] = other_content(task)
+            elif task.id in self._scheduled:
+                refused[task.id] = InputError(f"the scenario has a task {task.id!r} still to come")
+        followed = {earlier for task in tasks for earlier in task.after}
+        ids = {key for key in followed if key in self.book.tasks.all or key in self._scheduled}
+        faults = dependency_faults(tasks, ids, refused)
         results: list[bool | InputError] = []
         for task in tasks:
             try:
                 if task.id in faults:
                     raise faults[task.id]
-                if task.id in self._scheduled:
-                    raise InputError(f"the scenario has a task named {task.id!r} still to come")
                 results.append(self.book.submit(task, now, now))
             except InputError as error:
                 results.append(error)
@@ -77,6 +86,7 @@ class Allocator:
         while self.unreleased and self.unreleased[0].release <= now:
             self.book.submit(self._scheduled.pop(self.unreleased.popleft().id), 0.0, now)
         step = self.book.step(now)
+        self._unexplained += step.choices
         self._unsaved |= {record.task.id: record for record in step.changed}
         if self._unsaved:
             try:
@@ -85,7 +95,6 @@ class Allocator:
                 self.fault = f"the journal cannot be written: {error}"
                 return Step([], [], [])
         changed, self._unsaved, self.fault = list(self._unsaved.values()), {}, ""
-        self._unexplained += step.choices
         return Step(changed, step.assignments, step.choices)
 
     def renewals(self, now: float) -> list[Assignment]:
@@ -94,6 +103,8 @@ class Allocator:
 
     def explanations(self) -> list[Explanation]:
         """Explain the new assignments; call it once they are on their way."""
+        if self._unsaved:
+            return []
         explanations = [explain(choice, self.network) for choice in self._unexplained]
         self._unexplained = []
         if explanations:

@@ -33,6 +33,8 @@ class Demand:
             raise FieldError("area", "must be [x0, y0, x1, y1], unless pickups and drops are given")
         for value in self.area:
             check_number("area", value)
+        if self.area and not (self.area[0] <= self.area[2] and self.area[1] <= self.area[3]):
+            raise FieldError("area", "must be [x0, y0, x1, y1], with the lower corner first")
         for field in ("duration", "drop_duration", "difficulty", "notice"):
             low, high = getattr(self, field)
             check_number(field, low, low=0)

@@ -67,7 +67,7 @@ def read_yaml(path: Path) -> Any:
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else "?"
             raise InputError(f"line {line}: is not valid YAML: {error.problem}") from None
-        except (yaml.YAMLError, ValueError) as error:
+        except (yaml.YAMLError, ValueError, KeyError) as error:
             raise InputError(str(error).splitlines()[0]) from None
 
 
@@ -93,6 +93,8 @@ def read_csv(path: Path, known: Collection[str]) -> Iterator[tuple[str, Row]]:
         for column, cell in filled.items():
             if column >= len(header) or not header[column]:
                 raise InputError(f"{where}: {cell[:40]!r} in column {column + 1} has no heading")
+        if filled.get(0, "").lower() in ("total", "sum"):
+            raise InputError(f"{where}: looks like a row of totals; remove or rename it")
         if filled:
             yield where, Row({header[i]: cell for i, cell in filled.items()}, known, marks)
 

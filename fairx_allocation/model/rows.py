@@ -2,6 +2,7 @@
 
 import dataclasses
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
 
@@ -26,6 +27,10 @@ class Row:
             raise InputError("must be a mapping of fields to values")
         named = {normal_key(key): value for key, value in values.items()}
         check_keys(named, known)
+        if len(named) < len(values):
+            raise FieldError(
+                Counter(map(normal_key, values)).most_common(1)[0][0], "is given twice"
+            )
         self.values = {key: value for key, value in named.items() if value not in (None, "")}
         self.decimal_marks = decimal_marks
 
@@ -69,7 +74,7 @@ class Row:
     def words(self, key: str) -> tuple[str, ...]:
         if isinstance(self.values.get(key, []), list):
             return tuple(Row({key: word}, [key]).text(key) for word in self.items(key))
-        return tuple(self.text(key).split())
+        return tuple(re.findall(r"[^\s,;]+", self.text(key)))
 
     def numbers(self, *keys: str) -> dict[str, Any]:
         """Return those of the named numbers that are present."""

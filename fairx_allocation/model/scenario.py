@@ -117,7 +117,9 @@ def read_demand(values: object, site: Site) -> Demand:
     row = Row(values, [field.name for field in fields(Demand)])
 
     def series(key: str) -> tuple[float, ...]:
-        return tuple(Row({key: word}, [key]).number(key) for word in row.words(key))
+        given = row.values.get(key, [])
+        listed = given if isinstance(given, list) else [given]
+        return tuple(Row({key: value}, [key]).number(key) for value in listed)
 
     ranges: dict[str, Any] = {}
     for key in ("duration", "drop_duration", "difficulty", "notice"):

@@ -74,13 +74,15 @@ def reward(difficulty: Any, capability: Any) -> Any:
     return np.maximum(0.0, 1 - (difficulty - capability) / 10)
 
 
-def dependency_faults(tasks: Sequence[Task], known: Container[str] = ()) -> dict[str, InputError]:
-    """Return, by id, the tasks that could never start because of their `after`."""
+def dependency_faults(
+    tasks: Sequence[Task], known: Container[str] = (), refused: dict[str, InputError] | None = None
+) -> dict[str, InputError]:
+    """Return, by id, the tasks refused already and those that `after` would never let start."""
     after = {task.id: task.after for task in tasks}
     sorter = graphlib.TopologicalSorter(after)
     with suppress(graphlib.CycleError):  # the sorter still gives every task outside the circle
         sorter.prepare()
-    faults: dict[str, InputError] = {}
+    faults = dict(refused or {})
     reached: set[str] = set()
     while ready := sorter.get_ready():
         sorter.done(*ready)
@@ -88,7 +90,7 @@ def dependency_faults(tasks: Sequence[Task], known: Container[str] = ()) -> dict
         for task_id in ready:
             for earlier in after.get(task_id, ()):
                 if earlier in faults:
-                    faults[task_id] = FieldError("after", f"task {earlier!r} can never start")
+                    faults[task_id] = FieldError("after", f"task {earlier!r} is refused")
                 elif earlier not in after and earlier not in known:
                     faults[task_id] = FieldError("after", f"there is no task {earlier!r}")
     circle = FieldError("after", "leads to tasks that wait for each other")

@@ -72,7 +72,8 @@ class Auction:
 
     def decide(self, situation: Situation, allowed: Mask) -> Decision:
         fleet, backlog = situation.fleet, situation.backlog
-        decision = Decision(rule="its queue finishes the task first")
+        penalty = f", with {self.busy_penalty:g} s added if busy" if self.busy_penalty else ""
+        decision = Decision(rule=f"its queue bid the earliest finish{penalty}")
         rows = {robot.name: row for row, robot in enumerate(fleet.robots)}
         columns = {task.id: column for column, task in enumerate(backlog.tasks)}
         free_in, at, engaged = fleet.free_in.copy(), fleet.origin.copy(), fleet.busy.copy()

@@ -30,12 +30,11 @@ def make_policy(name: str) -> Policy:
     if not colon:
         raise FieldError("policy", f"unknown policy {name!r}{suggestion(name, POLICIES)}")
     try:
-        kind = getattr(importlib.import_module(module), attribute)
-    except (ImportError, AttributeError, ValueError) as error:
+        policy: Policy = getattr(importlib.import_module(module), attribute)()
+    except (ImportError, AttributeError, ValueError, TypeError) as error:
         raise FieldError("policy", f"cannot load {name!r}: {error}") from None
-    if not hasattr(kind, "decide"):
+    if not hasattr(policy, "decide"):
         raise FieldError("policy", f"{name!r} has no method decide(situation, allowed)")
-    policy: Policy = kind()
     return policy
 
 

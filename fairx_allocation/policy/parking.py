@@ -70,9 +70,11 @@ def park(situation: Situation, idle: Indices, network: Network | None) -> dict[i
     onward = floor.distances(places, situation.history.pickups)
     metres = floor.distances(fleet.origin[idle], places)
     held = fleet.parked.copy()
+    lost = np.setdiff1d(situation.taken, held).astype(np.intp)  # to robots that take no part
     # Changing course saves the rest of a trip that is under way.
     ahead = np.where(held[idle] == NONE, 0.0, metres[np.arange(len(idle)), held[idle]])
     cost = TUNING.parking_cost * (metres - ahead[:, None]) / situation.pace
+    cost[:, lost] = np.inf
     moves: dict[int, int] = {}
     while idle.size:
         line, each = coverage.line(), np.arange(len(idle))[:, None]

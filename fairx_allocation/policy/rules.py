@@ -63,6 +63,9 @@ def why_nobody(situation: Situation, table: Indices, column: int) -> str:
     """Sum up why every robot is barred from a task."""
     if not situation.fleet.robots:
         return "no robot is available"
+    pin = situation.backlog.tasks[column].robot
+    if (table[:, column] == Bar.PIN).all():
+        return f"it is pinned to {pin}, which is not available or past its shift"
     reasons = Counter(
         why_barred(situation, bar, row, column) for row, bar in enumerate(table[:, column].tolist())
     )

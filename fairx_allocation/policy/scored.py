@@ -32,7 +32,7 @@ class ScoredPolicy:
     def _match(self, situation: Situation, allowed: Mask) -> Decision:
         fleet = situation.fleet
         leave_in = situation.backlog.ready_in - situation.travel - TUNING.lead * situation.trip
-        scores = self._score(situation, allowed, due=(leave_in < 1e-6) & ~fleet.busy[:, None])
+        scores = self._score(situation, allowed, due=leave_in < 1e-6)
         decision = Decision(scores=scores)
         for row, column in best_pairs(scores.total):
             if fleet.busy[row]:
@@ -58,7 +58,14 @@ class ScoredPolicy:
         bonus = serving_bonus(total)
         terms["served"] = np.full_like(total, bonus)
         total += bonus
-        for name, ranks in precedence(situation).items():
-            terms[name] = 2 * bonus * ranks * due
+        for name, ranks in precedence(situation, np.asarray(allowed.any(axis=0))).items():
+            terms[name] = 2 * bonus * ranks * without_delay(situation, due & offered)
             total += terms[name]
         return Scores(terms, total, inputs)
+
+
+def without_delay(situation: Situation, due: Mask) -> Mask:
+    """Return the pairs that count as going first: a free robot, or one that starts no later."""
+    free = due & ~situation.fleet.busy[:, None]
+    soonest = np.where(free, situation.start_in, np.inf).min(axis=0)
+    return free | (due & (situation.start_in <= soonest))

@@ -92,6 +92,7 @@ class Situation:
     backlog: Backlog
     history: History
     price: float = 0.0
+    taken: Sequence[int] = ()  # parking places in use, also by robots that are off duty
 
     @cached_property
     def metres(self) -> Array:

@@ -4,7 +4,7 @@ import numpy as np
 
 from fairx_allocation.model.floor import Array
 from fairx_allocation.policy.fairness import portions
-from fairx_allocation.policy.situation import NONE, Situation
+from fairx_allocation.policy.situation import NONE, Mask, Situation
 from fairx_allocation.policy.tuning import TUNING
 
 
@@ -40,7 +40,7 @@ def explicit_terms(situation: Situation) -> dict[str, Array]:
     return terms
 
 
-def precedence(situation: Situation) -> dict[str, Array]:
+def precedence(situation: Situation, servable: Mask) -> dict[str, Array]:
     """Return ranks [tasks] that settle who gets a free robot before any score does."""
     backlog = situation.backlog
     overdue = np.maximum(-backlog.ready_in, 0) // situation.site.objective.age_limit
@@ -49,8 +49,8 @@ def precedence(situation: Situation) -> dict[str, Array]:
     priority = np.array([task.priority for task in backlog.tasks])
     ranks = {}
     for name, levels in (("priority", priority), ("age_limit", overdue)):
-        if levels.min() != levels.max():
-            ranks[name] = np.unique(levels, return_inverse=True)[1].astype(float)
+        if levels[servable].min() != levels[servable].max():
+            ranks[name] = np.searchsorted(np.unique(levels[servable]), levels).astype(float)
     if len(ranks) == 2:
         ranks["age_limit"] *= ranks["priority"].max() + 1
     return ranks

@@ -24,6 +24,7 @@ from fairx_allocation.simulation.figures import Figures, summarize_run
 
 JOURNAL = "journal.db"
 OUTPUTS = ("tasks.csv", "moves.csv", "summary.json", JOURNAL, f"{JOURNAL}-wal", f"{JOURNAL}-shm")
+TASK_RESULTS = ("id", "status", "robot", "release", "start", "end")
 FORMULA = re.compile(r"[=+\-@].*[^\d.]|=")
 
 
@@ -68,16 +69,23 @@ def prepare_folder(folder: Path, scenario: Scenario, policy_name: str, seed: int
     """Replace an earlier run of ours, and nothing else: a live journal may have the same name."""
     network = network_of(make_policy(policy_name))
     inputs = folder / "scenario"
-    if not (inputs / "run.json").exists():
-        for path in (inputs / "scenario.yaml", *(folder / name for name in OUTPUTS)):
-            if path.exists():
-                raise InputError(f"{path}: would be overwritten; choose another folder for --out")
+    ours, table = (inputs / "run.json").exists(), folder / "tasks.csv"
+    for path in (inputs / "scenario.yaml", *(folder / name for name in OUTPUTS)):
+        if path.exists() and (not ours or (path == table and not is_result(table))):
+            raise InputError(f"{path}: would be overwritten; choose another folder for --out")
+    if (folder / JOURNAL).exists():
+        Journal(folder / JOURNAL).close()  # refused while an allocator is using it
     inputs.mkdir(parents=True, exist_ok=True)
     for name in OUTPUTS:
         (folder / name).unlink(missing_ok=True)
     about = {"version": __version__, "policy": policy_name, "seed": seed}
     write_json(inputs / "run.json", about | {"weights": network.digest() if network else None})
     save_scenario(scenario, inputs / "scenario.yaml")
+
+
+def is_result(table: Path) -> bool:
+    """Tell our tasks.csv from a scenario's own, which often has that name too."""
+    return table.read_bytes().startswith(",".join(TASK_RESULTS).encode())
 
 
 def write_results(
@@ -88,7 +96,7 @@ def write_results(
         (r.task.id, r.status.value, r.robot, r.release, r.start, r.end)
         for r in (unreleased | {record.task.id: record for record in records}).values()
     )
-    write_csv(folder / "tasks.csv", ("id", "status", "robot", "release", "start", "end"), rows)
+    write_csv(folder / "tasks.csv", TASK_RESULTS, rows)
     write_json(folder / "summary.json", figures)
 
 
