@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,26 +34,42 @@ def points(poses: Sequence[Pose]) -> Array:
     return np.array([pose[:2] for pose in poses], dtype=float).reshape(-1, 2)
 
 
-class Floor(Protocol):
+class Floor:
+    """An open floor, where robots drive in straight lines; maps and route graphs refine it."""
+
+    def for_radius(self, radius: float) -> "Floor":
+        """Return this floor as a robot of that size can use it."""
+        return self
+
     def distances(self, origins: Array, goals: Array) -> Array:
         """Return [origins, goals] driving distances in metres; infinite where there is no way."""
+        return straight_lines(origins, goals)
+
+    def distance(self, origin: Pose, goal: Pose) -> float:
+        return origin.gap(goal)
 
     def route(self, origin: Pose, goal: Pose) -> list[Pose]:
-        """Return the corners of the way from origin to goal, both included."""
-
-
-class OpenFloor:
-    """No walls: robots drive in straight lines."""
-
-    def distances(self, origins: Array, goals: Array) -> Array:
-        across = origins[:, :1] - goals[:, 0]
-        along = origins[:, 1:] - goals[:, 1]
-        across *= across
-        across += np.square(along, out=along)
-        return np.sqrt(across, out=across)
-
-    def route(self, origin: Pose, goal: Pose) -> list[Pose]:
+        """Return the corners from origin to goal; the origin alone if there is no way."""
         return [origin, goal]
+
+    def clearance(self, positions: Array) -> Array:
+        """Map [..., 2] positions to the metres from each to the nearest wall."""
+        return np.full(positions.shape[:-1], np.inf)
+
+    def check(self, pose: Pose, field: str) -> None:
+        """Refuse a position at which no robot can ever be."""
+
+    def save(self, folder: Path) -> dict[str, str]:
+        """Write the floor's files, and return the scenario's keys for them."""
+        return {}
+
+
+def straight_lines(origins: Array, goals: Array) -> Array:
+    across = origins[:, :1] - goals[:, 0]
+    along = origins[:, 1:] - goals[:, 1]
+    across *= across
+    across += np.square(along, out=along)
+    return np.sqrt(across, out=across)
 
 
 def length(route: Sequence[Pose]) -> float:

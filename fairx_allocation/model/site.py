@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from fairx_allocation.model.checks import Settings, setting
-from fairx_allocation.model.floor import Array, Floor, OpenFloor, Pose, points
+from fairx_allocation.model.floor import Array, Floor, Pose, points
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Fairness(Settings):
 
 @dataclass(frozen=True)
 class Site:
-    floor: Floor = field(default_factory=OpenFloor)
+    floor: Floor = field(default_factory=Floor)
     places: dict[str, Pose] = field(default_factory=dict)
     parking: tuple[Pose, ...] = ()
     objective: Objective = field(default_factory=Objective)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fairx_allocation.model.floor import Array, OpenFloor
+from fairx_allocation.model.floor import Array, straight_lines
 
 SLOTS = 8
 ABSENT = (0.0, 0.0, math.inf, 1.0)  # a neighbour that is never free covers nothing
@@ -45,7 +45,7 @@ def in_slots(heard: Sequence[Sequence[Features]]) -> Array:
 
 def nearest(table: Array, count: int = SLOTS) -> NDArray[np.intp]:
     """Return, for each row of a feature table, the rows of its nearest others."""
-    gaps = OpenFloor().distances(table[:, :2], table[:, :2])
+    gaps = straight_lines(table[:, :2], table[:, :2])
     np.fill_diagonal(gaps, np.inf)
     return np.argsort(gaps, axis=1, kind="stable")[:, : min(count, len(table) - 1)]
 

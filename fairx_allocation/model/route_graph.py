@@ -1,0 +1,103 @@
+"""Driving along the one-way lanes of a Nav2 route graph."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fairx_allocation.model.checks import FieldError, InputError, located
+from fairx_allocation.model.files import read_text
+from fairx_allocation.model.floor import Array
+from fairx_allocation.model.roadmap import Access, Roadmap
+from fairx_allocation.model.rows import Row, read_position
+
+LINKS = 4  # lanes that may be equally near: two directions, at a crossing of two
+SAME = 1e-6  # metres
+PROPERTIES = ("id", "startid", "endid", "frame")
+
+
+class RouteGraph(Roadmap):
+    """A position off the graph is joined straight to the nearest point of a lane."""
+
+    def __init__(self, nodes: Array, edges: NDArray[Any], text: str) -> None:
+        super().__init__(nodes, edges)
+        self.edges, self._text = edges, text
+        self._starts = nodes[edges[:, 0]]
+        self._spans = nodes[edges[:, 1]] - self._starts
+        self._squares = np.maximum((self._spans**2).sum(axis=1), SAME**2)
+
+    def join(self, positions: Array, arriving: bool) -> Access:
+        joined = (self._join_one(position, arriving) for position in positions)
+        return Access(*map(np.array, zip(*joined, strict=True)))
+
+    def direct(self, origins: Access, goals: Access, gaps: Array) -> NDArray[np.bool_]:
+        # On one lane, from the goal's entry node to the origin's exit node, the two overlap.
+        exits, entries = origins.nodes[:, None, :, None], goals.nodes[None, :, None]
+        lane = np.linalg.norm(self.nodes[exits] - self.nodes[entries], axis=-1)
+        overlap = origins.metres[:, None, :, None] + goals.metres[None, :, None] - lane
+        count = len(self.nodes)
+        exists = np.isin(entries * count + exits, self.edges[:, 0] * count + self.edges[:, 1])
+        in_line = abs(overlap - gaps[..., None, None]) < SAME
+        return (exists & in_line).any(axis=(2, 3)) | (gaps < SAME)
+
+    def save(self, folder: Path) -> dict[str, str]:
+        (folder / "graph.geojson").write_text(self._text, encoding="utf-8")
+        return {"graph": "graph.geojson"}
+
+    def _join_one(self, position: Array, arriving: bool) -> tuple[Any, ...]:
+        along = (((position - self._starts) * self._spans).sum(axis=1) / self._squares).clip(0, 1)
+        nearest = self._starts + along[:, None] * self._spans
+        offsets = np.linalg.norm(nearest - position, axis=1)
+        via = nearest[offsets.argmin()]
+        ends = self.edges[np.linalg.norm(nearest - via, axis=1) < SAME]
+        at_node = np.linalg.norm(self.nodes[ends] - via, axis=2) < SAME
+        linked = np.unique(ends[at_node] if at_node.any() else ends[:, 0 if arriving else 1])[:LINKS]
+        metres = np.full(LINKS, np.inf)
+        metres[: len(linked)] = np.linalg.norm(self.nodes[linked] - via, axis=1)
+        return via, offsets.min(), np.resize(linked, LINKS), metres
+
+
+def read_graph(path: Path) -> RouteGraph:
+    """As in Nav2, an edge runs straight from `startid` to `endid`, whatever its geometry."""
+    text = read_text(path)
+    with located(path):
+        try:
+            document = json.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"is not valid JSON: {error}") from None
+        features = document.get("features") if isinstance(document, dict) else None
+        if not isinstance(features, list):
+            raise FieldError("features", "must be a list of nodes and edges")
+        nodes: dict[int, tuple[float, float]] = {}
+        lanes = []
+        for number, feature in enumerate(features, start=1):
+            with located(f"feature {number}"):
+                geometry, row = read_feature(feature)
+                if geometry.get("type") == "Point":
+                    if row.integer("id") in nodes:
+                        raise FieldError("id", f"{row.text('id')} is used twice")
+                    if "frame" in row and row.text("frame") != "map":
+                        raise FieldError("frame", f"must be 'map', got {row.text('frame')!r}")
+                    with located("field 'coordinates'"):
+                        nodes[row.integer("id")] = read_position(geometry.get("coordinates"), {})[:2]
+                elif geometry.get("type") in ("LineString", "MultiLineString"):
+                    lanes.append((number, row))
+        if not lanes:
+            raise InputError("has no edges")
+        rows, edges = {node: index for index, node in enumerate(nodes)}, []
+        for number, row in lanes:
+            with located(f"feature {number}"):
+                for key in ("startid", "endid"):
+                    if row.integer(key) not in rows:
+                        raise FieldError(key, f"there is no node {row.text(key)}")
+                edges.append((rows[row.integer("startid")], rows[row.integer("endid")]))
+    return RouteGraph(np.array(list(nodes.values())), np.array(edges), text)
+
+
+def read_feature(feature: Any) -> tuple[dict[str, Any], Row]:
+    for key in ("geometry", "properties"):
+        if not isinstance(feature, dict) or not isinstance(feature.get(key), dict):
+            raise FieldError(key, "is missing")
+    return feature["geometry"], Row({k: feature["properties"].get(k) for k in PROPERTIES}, PROPERTIES)
