@@ -35,7 +35,7 @@ class Bench:
     def restart_agent(self, name):
         body = self.bodies[name]
         body.drive(None, self.now)
-        self.agents[name] = Execution(body.robot, body.floor, f"{self.rng.random()}")
+        self.agents[name] = Execution(body.robot, f"{self.rng.random()}")
 
     def restart_allocator(self):
         if self.allocator:

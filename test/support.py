@@ -44,7 +44,7 @@ def first_step(robots, tasks, policy="formula", heard=None, **site):
     book = Book(Site(**site), policy, Saved(), Timing())
     for one in robots:
         neighbors = (heard or {}).get(one.name, ())
-        report = Execution(one, book.site.floor, "1").report(one.start, 0.0, 0.0, neighbors)
+        report = Execution(one, "1").report(one.start, 0.0, 0.0, neighbors)
         book.hear(report, one, 0.0)
     for one in tasks:
         book.submit(one, 0.0, 0.0)

@@ -8,7 +8,6 @@ from fairx_allocation.dispatch.execution import Execution
 from fairx_allocation.dispatch.messages import Assignment, Order, Phase
 from fairx_allocation.dispatch.records import FINAL, Status
 from fairx_allocation.model.checks import InputError
-from fairx_allocation.model.floor import Floor
 
 from bench import Bench
 from support import robot, task
@@ -118,7 +117,7 @@ def test_failed_navigation_tries_another_robot_and_then_gives_up(start):
 
 def test_two_agents_with_one_name_are_both_held_back(tmp_path):
     bench = Bench(tmp_path / "journal.db", PAIR, [task("t", 1, release=5.0)])
-    twin = Execution(PAIR[0], Floor(), "twin")
+    twin = Execution(PAIR[0], "twin")
     while not bench.begun:
         bench.send(twin.report(PAIR[0].start, 0.0, bench.now))
         bench.tick()
@@ -127,7 +126,7 @@ def test_two_agents_with_one_name_are_both_held_back(tmp_path):
 
 
 def test_an_agent_obeys_only_the_newest_word_of_the_journal_that_it_follows():
-    agent = Execution(robot("a"), Floor(), "me")
+    agent = Execution(robot("a"), "me")
     go = Assignment("a", "me", "ours", 2, 5, Order(task("t", 9), 1), 0.0, 5.0)
     assert agent.hear(go, 0.0).goal == task("t", 9).at
     stop = go._replace(order=Order(), sequence=6)

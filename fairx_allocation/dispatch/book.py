@@ -8,13 +8,17 @@ from fairx_allocation.dispatch.messages import Assignment, Order, Phase, Report
 from fairx_allocation.dispatch.planner import Choice, Planner
 from fairx_allocation.dispatch.records import REVOCABLE, Record, Status
 from fairx_allocation.dispatch.roster import Member
+from fairx_allocation.dispatch.survey import way_ahead
 from fairx_allocation.dispatch.tasks import Tasks
 from fairx_allocation.model.checks import MAX_ROBOTS, InputError
 from fairx_allocation.model.robot import Robot
 from fairx_allocation.model.site import Site
 from fairx_allocation.model.task import Task, reward
-from fairx_allocation.policy.fairness import Ledger
+from fairx_allocation.policy.fairness import Ledger, per_metre
 from fairx_allocation.policy.situation import NONE, Policy
+
+IDLE = Order()
+CHARGE_STEP = 0.02  # a change of charge that is worth a new decision
 
 
 @dataclass(frozen=True)
@@ -96,8 +100,11 @@ class Book:
         if not member.accept(report, now, self.timing.lost_after):
             return
         member.robot = robot
-        if self.site.fairness.measure == "distance" and report.incarnation == before.incarnation:
-            self.ledger.credit(robot.name, max(0.0, report.odometer - before.odometer))
+        rate = per_metre(robot, self.site.fairness.measure)
+        if rate and report.incarnation == before.incarnation:
+            self.ledger.credit(robot.name, rate * max(0.0, report.odometer - before.odometer))
+        if round(member.level / CHARGE_STEP) != round((before.charge or 1.0) / CHARGE_STEP):
+            self._review_at = -math.inf
         record = self.tasks.held.get(robot.name)
         if record and report.journal in ("", self.journal):
             status = record.status
@@ -113,7 +120,7 @@ class Book:
         self._grant(now)
         choices: list[Choice] = []
         if now >= self._review_at:
-            choices, review_in = self.planner.plan(self.present, now)
+            choices, review_in = self.planner.plan(list(self.members.values()), now)
             if self.tasks.open:
                 review_in = min(review_in, self.timing.review)
             self._review_at = now + review_in
@@ -133,14 +140,17 @@ class Book:
                 self._sequence += 1
                 ready_in = max(0.0, record.ready - now) if record else 0.0
                 stamp = (self.journal, self.epoch, self._sequence)
+                way = way_ahead(member, order, self.site.floor, now)
                 outgoing.append(
-                    Assignment(name, incarnation, *stamp, order, ready_in, self.timing.lease)
+                    Assignment(name, incarnation, *stamp, order, ready_in, self.timing.lease, *way)
                 )
         return outgoing
 
     def _order(self, member: Member, record: Record | None) -> Order:
         if record is None:
-            if self.site.return_home and member.robot.start:
+            if member.charger != NONE:
+                return Order(errand="charger", goal=self.site.chargers[member.charger])
+            if (self.site.return_home or member.homeward) and member.robot.start:
                 return Order(errand="home", goal=member.robot.start)
             if member.parked != NONE:
                 return Order(errand="parking", goal=self.site.parking[member.parked])
@@ -180,7 +190,8 @@ class Book:
             trouble = member.diagnose(now, lost_after, self.journal)
             if trouble != member.trouble:
                 member.trouble, self._review_at = trouble, -math.inf
-                member.parked = NONE
+                if member.report.phase != Phase.IDLE:  # one that stands there still takes the room
+                    member.clear_errands()
             if not trouble:
                 self.wake_at = min(self.wake_at, member.silent_since + lost_after)
         for name, record in list(self.tasks.held.items()):
@@ -214,6 +225,3 @@ class Book:
                     )
             if len(self.tasks.open) > len(self.tasks.held):  # a waiting task may want it next
                 self._review_at = -math.inf
-
-
-IDLE = Order()

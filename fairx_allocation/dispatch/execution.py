@@ -12,7 +12,7 @@ from fairx_allocation.dispatch.messages import (
     Report,
     Result,
 )
-from fairx_allocation.model.floor import Floor, Pose, length
+from fairx_allocation.model.floor import Pose
 from fairx_allocation.model.robot import Robot
 from fairx_allocation.policy.neighbors import Features
 
@@ -24,9 +24,8 @@ class Drive(NamedTuple):
 
 
 class Execution:
-    def __init__(self, robot: Robot, floor: Floor, incarnation: str) -> None:
+    def __init__(self, robot: Robot, incarnation: str) -> None:
         self.robot = robot
-        self.floor = floor
         self.incarnation = incarnation
         self.journal = ""
         self.order = Order()
@@ -35,7 +34,7 @@ class Execution:
         self.outcome: Outcome | None = None
         self._newest = (0, 0)
         self._reports = 0
-        self._ready_at = 0.0
+        self._ready_at = self._leg_ends = self._carry_takes = 0.0
         self._lease_ends = self._work_ends = math.inf
         self._errand_over = False
 
@@ -60,6 +59,9 @@ class Execution:
                 self.outcome = Outcome(self.order.ticket, Result.CANCELLED)
             self.phase, self._work_ends, self._errand_over = Phase.IDLE, math.inf, False
         self.order = order
+        self._carry_takes = assignment.carry / self.robot.speed
+        leg = assignment.carry if self.phase == Phase.CARRYING else assignment.approach
+        self._leg_ends = now + leg / self.robot.speed
 
         if order.task is None:
             goal = None if self._errand_over else order.goal
@@ -96,6 +98,7 @@ class Execution:
         if self.phase == Phase.DRIVING or task is None:
             return self._enter(Phase.IDLE, None)  # the lease ran out
         if self.phase == Phase.WORKING and task.drop:
+            self._leg_ends = now + self._carry_takes
             return self._enter(Phase.CARRYING, task.drop)
         if self.phase == Phase.WORKING and task.drop_duration:
             return self._enter(Phase.DROPPING, None, now + task.drop_duration)
@@ -103,7 +106,7 @@ class Execution:
 
     def features(self, pose: Pose, now: float) -> Features:
         task, speed = self.order.task, self.robot.speed
-        seconds = length(self.floor.route(pose, self.goal)) / speed if self.goal else 0.0
+        seconds = max(self._leg_ends - now, pose.gap(self.goal) / speed) if self.goal else 0.0
         if task is None or self.phase == Phase.IDLE:
             free_at = self.goal or pose
         else:
@@ -113,13 +116,18 @@ class Execution:
             elif self.phase <= Phase.ARRIVED:
                 seconds = max(seconds, self._ready_at - now) + task.duration
             if self.phase <= Phase.WORKING:
-                seconds += task.carry(self.floor) / speed
+                seconds += self._carry_takes
             if self.phase <= Phase.CARRYING:
                 seconds += task.drop_duration
         return Features(self.robot.name, free_at.x, free_at.y, seconds, speed)
 
     def report(
-        self, pose: Pose, odometer: float, now: float, neighbors: Sequence[Features] = ()
+        self,
+        pose: Pose,
+        odometer: float,
+        now: float,
+        neighbors: Sequence[Features] = (),
+        charge: float | None = None,
     ) -> Report:
         self._reports += 1
         return Report(
@@ -135,6 +143,7 @@ class Execution:
             outcome=self.outcome,
             features=self.features(pose, now),
             neighbors=tuple(neighbors),
+            charge=charge if self.robot.battery else None,
         )
 
     def _finish(self, result: Result, detail: str = "") -> Drive | None:

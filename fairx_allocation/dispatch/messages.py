@@ -47,7 +47,7 @@ class Order(NamedTuple):
     attempt: int = 0
     granted: bool = False
     cancel: bool = False
-    errand: str = ""  # "parking" or "home"
+    errand: str = ""  # "parking", "charger" or "home"
     goal: Pose | None = None  # of the errand
 
     @property
@@ -64,6 +64,9 @@ class Assignment(NamedTuple):
     order: Order
     ready_in: float  # until the task's work may start
     lease: float  # how long the robot may drive on it without hearing more
+    # Metres still to go, so that an agent needs no map to tell when it will be free:
+    approach: float = 0.0  # to the first stop or the errand's goal
+    carry: float = 0.0  # from there to the drop
 
 
 class Report(NamedTuple):
@@ -79,3 +82,4 @@ class Report(NamedTuple):
     outcome: Outcome | None  # its last
     features: Features
     neighbors: tuple[Features, ...] = ()
+    charge: float | None = None  # from 0 to 1, if it has a battery and knows

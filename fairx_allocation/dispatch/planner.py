@@ -4,11 +4,15 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
+from fairx_allocation.dispatch.charging import FULL, Charging
 from fairx_allocation.dispatch.records import REVOCABLE, Record, Status
 from fairx_allocation.dispatch.roster import Member
 from fairx_allocation.dispatch.survey import survey_backlog, survey_fleet
 from fairx_allocation.dispatch.tasks import Tasks
 from fairx_allocation.model.site import Site
+from fairx_allocation.policy.energy import energy_needed
 from fairx_allocation.policy.fairness import Ledger
 from fairx_allocation.policy.history import MEMORY, History
 from fairx_allocation.policy.rules import Bar, bars, why_nobody
@@ -39,40 +43,62 @@ class Planner:
         self.ideal_neighbors = ideal_neighbors
         self.history = History(site.floor)
         self.hopeful = False  # whether some robot could take a task that now waits
-        self._carry = {key: record.task.carry(site.floor) for key, record in tasks.open.items()}
+        self.charging = Charging(site)
+        self._wanting: set[str] = set()
         for record in list(tasks.all.values())[-MEMORY:]:
             self.history = self.history.plus(record.task)
 
     def learn(self, record: Record) -> None:
         self.history = self.history.plus(record.task)
-        self._carry[record.task.id] = record.task.carry(self.site.floor)
 
-    def plan(self, present: Sequence[Member], now: float) -> tuple[list[Choice], float]:
+    def plan(self, everyone: Sequence[Member], now: float) -> tuple[list[Choice], float]:
         """Return the new assignments, and in how many seconds to plan again at the latest."""
+        present = [member for member in everyone if not member.trouble]
         members = [member for member in present if self._may_work(member, now)]
         records = self._open_records({member.robot.name for member in members}, present)
-        self.hopeful = False
-        if not members:
+        self.hopeful, self._wanting = False, set()
+        self.charging.rest(self._chargeable(present, now))
+        result: tuple[list[Choice], float] = [], math.inf
+        if members and (records or self.site.parking):
+            result = self._decide(members, everyone, records, now)
+        elif not members:
             for record in records:
                 self.tasks.note(record, Status.WAITING, "no robot is available")
-        if not members or not (records or self.site.parking):
-            return [], math.inf
+        self.charging.send(self._chargeable(present, now), everyone, self._wanting)
+        return result
 
+    def _chargeable(self, present: Sequence[Member], now: float) -> list[Member]:
+        return [
+            member
+            for member in (present if self.site.chargers else ())
+            if member.robot.battery
+            and member.robot.on_duty <= now
+            and member.robot.name not in self.tasks.held
+        ]
+
+    def _decide(
+        self,
+        members: Sequence[Member],
+        everyone: Sequence[Member],
+        records: Sequence[Record],
+        now: float,
+    ) -> tuple[list[Choice], float]:
         robots = [member.robot for member in members]
-        backlog = survey_backlog(records, self.tasks, self._carry, now)
+        backlog = survey_backlog(records, self.tasks, now)
         balance = self.ledger.balance(robots)
         fleet = survey_fleet(
             members, self.tasks.held, backlog, balance, self.site.floor, now, self.ideal_neighbors
         )
         price = self.ledger.price if self.site.fairness.threshold else 0.0
-        taken = [member.parked for member in present if member.parked != NONE]
+        taken = [member.parked for member in everyone if member.parked != NONE]
         situation = Situation(now, self.site, fleet, backlog, self.history, price, taken)
         table = bars(situation)
         decision = self.policy.decide(situation, table == Bar.NONE)
 
         choices = self._assign(situation, table, decision, records, members)
         self._explain_waiting(situation, table, decision, records)
-        self._park(decision, members, present)
+        self._park(decision, members, everyone)
+        self._find_wanting(situation, table, records)
         shifts = [robot.on_duty - now for robot in robots if robot.on_duty > now]
         # The floor keeps rounding errors from asking for a review at this same instant.
         return choices, max(1e-6, min([decision.review_in, *shifts]))
@@ -124,7 +150,7 @@ class Planner:
                     on_duty = [robot for robot in fleet.robots if robot.on_duty <= situation.now]
                     self.ledger.steer(on_duty, self.site.fairness)
                 self.tasks.assign(record, member.robot.name)
-                member.parked = NONE
+                member.clear_errands()
                 choices.append(Choice(situation, table, decision, row, column, record.attempt))
         return choices
 
@@ -149,11 +175,26 @@ class Planner:
                 reason = "every robot that could do it has other work or is not yet on duty"
             self.tasks.note(record, Status.WAITING, reason)
 
+    def _find_wanting(
+        self, situation: Situation, table: Indices, records: Sequence[Record]
+    ) -> None:
+        """Note the robots that could take a waiting task once they have charged."""
+        short = np.isin(table, (Bar.BATTERY, Bar.CHARGING)) if self.site.chargers else None
+        if short is not None and short.any():
+            robots = situation.fleet.robots
+            most = np.array([[(FULL - robot.reserve) * robot.battery] for robot in robots])
+            waiting = [record.status is Status.WAITING for record in records]
+            rows = np.flatnonzero((short & waiting & (energy_needed(situation) < most)).any(axis=1))
+            self._wanting = {robots[row].name for row in rows.tolist()}
+            self.hopeful |= bool(self._wanting)
+
     def _park(
-        self, decision: Decision, members: Sequence[Member], present: Sequence[Member]
+        self, decision: Decision, members: Sequence[Member], everyone: Sequence[Member]
     ) -> None:
         for row, place in decision.parking.items():
             member = members[row]
-            taken = any(other.parked == place for other in present)
-            if not (taken or self.site.return_home or member.robot.name in self.tasks.held):
+            taken = any(other.parked == place for other in everyone)
+            engaged = member.charger != NONE or member.robot.name in self.tasks.held
+            if not (taken or engaged or self.site.return_home):
+                member.clear_errands()
                 member.parked = range(len(self.site.parking))[place]

@@ -6,9 +6,13 @@ from dataclasses import dataclass, field
 from fairx_allocation.dispatch.messages import Report
 from fairx_allocation.model.floor import Floor, Pose, split
 from fairx_allocation.model.robot import Robot
+from fairx_allocation.policy.energy import energy_for
 from fairx_allocation.policy.situation import NONE
 
 REMEMBERED_INCARNATIONS = 8
+FEARED_DRAIN = 1.5  # until measurements outweigh it
+DOUBT = 0.03  # of a battery: how much measured use that takes
+MARGIN = 1.1
 
 
 @dataclass(slots=True)
@@ -18,6 +22,11 @@ class Member:
     heard_at: float
     trouble: str = ""  # why it gets no work
     parked: int = NONE
+    charger: int = NONE
+    homeward: bool = False  # it has been sent off a charger, and no parking place is free
+    resting: bool = False  # it must charge before it works again
+    measured: float = 0.0  # watt-hours that its battery has lost
+    modelled: float = 0.0  # and that it should have lost meanwhile
     excused_at: float = -math.inf
     clash_ends: float = -math.inf
     sequences: dict[str, int] = field(default_factory=dict)  # the newest, by incarnation
@@ -25,6 +34,19 @@ class Member:
     @property
     def silent_since(self) -> float:
         return max(self.heard_at, self.excused_at)
+
+    @property
+    def level(self) -> float:
+        return 1.0 if self.report.charge is None else self.report.charge
+
+    @property
+    def drain(self) -> float:
+        """Return how much faster than modelled its battery is taken to run down."""
+        doubt = DOUBT * self.robot.battery + 1e-9
+        return MARGIN * max(1.0, (self.measured + FEARED_DRAIN * doubt) / (self.modelled + doubt))
+
+    def clear_errands(self) -> None:
+        self.parked, self.charger, self.homeward = NONE, NONE, False
 
     def accept(self, report: Report, now: float, lost_after: float) -> bool:
         """Take a report, unless a newer one has overtaken it."""
@@ -36,8 +58,21 @@ class Member:
             return False
         if newest is not None and report.incarnation != self.report.incarnation:
             self.clash_ends = now + lost_after  # a replaced agent would have fallen silent
+        if report.incarnation == self.report.incarnation:
+            self._measure_drain(report, now)
         self.report, self.heard_at = report, now
         return True
+
+    def _measure_drain(self, report: Report, now: float) -> None:
+        robot, before = self.robot, self.report
+        if report.charge is None or before.charge is None or self.charger != NONE:
+            return
+        if report.charge <= before.charge and self.heard_at >= robot.on_duty:
+            driving = max(0.0, report.odometer - before.odometer) / robot.speed
+            self.measured += (before.charge - report.charge) * robot.battery
+            self.modelled += energy_for(robot, now - self.heard_at, driving)
+            if self.modelled > robot.battery:  # batteries age, so old evidence fades
+                self.measured, self.modelled = self.measured / 2, self.modelled / 2
 
     def diagnose(self, now: float, lost_after: float, journal: str) -> str:
         if now >= self.silent_since + lost_after:
@@ -46,12 +81,12 @@ class Member:
             return "is the name of two running agents"
         if self.report.journal not in ("", journal):
             return "follows another allocator's journal; restart its agent to change that"
-        return ""
+        return "has a flat battery" if self.report.charge == 0 else ""
 
     def position(self, floor: Floor, now: float) -> Pose:
         """Return where the robot should be by now, going by its last report."""
         report = self.report
         if report.goal is None or now == self.heard_at:
             return report.pose
-        route = floor.route(report.pose, report.goal)
+        route = floor.for_radius(self.robot.radius).route(report.pose, report.goal)
         return split(route, self.robot.speed * (now - self.heard_at))[1][0]

@@ -4,22 +4,22 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from fairx_allocation.dispatch.messages import Order, Phase
 from fairx_allocation.dispatch.records import Record
 from fairx_allocation.dispatch.roster import Member
 from fairx_allocation.dispatch.tasks import Tasks
-from fairx_allocation.model.floor import Array, Floor, length
+from fairx_allocation.model.floor import Array, Floor
 from fairx_allocation.policy import neighbors
+from fairx_allocation.policy.energy import energy_for
 from fairx_allocation.policy.fairness import Balance
 from fairx_allocation.policy.situation import NONE, Backlog, Fleet
 
 
-def survey_backlog(
-    records: Sequence[Record], book: Tasks, carry: Mapping[str, float], now: float
-) -> Backlog:
-    rows = [(book.startable_from(r) - now, r.due - now, carry[r.task.id]) for r in records]
-    ready_in, due_in, metres = np.array(rows, dtype=float).reshape(-1, 3).T
+def survey_backlog(records: Sequence[Record], book: Tasks, now: float) -> Backlog:
+    rows = [(book.startable_from(record) - now, record.due - now) for record in records]
+    ready_in, due_in = np.array(rows, dtype=float).reshape(-1, 2).T
     tasks = [record.task for record in records]
-    return Backlog(tasks, ready_in, due_in, metres, [record.shunned for record in records])
+    return Backlog(tasks, ready_in, due_in, [record.shunned for record in records])
 
 
 def survey_fleet(
@@ -48,12 +48,14 @@ def survey_fleet(
         else:
             origin, free_in, busy = member.position(floor, now), off_for, off_for > 0
         own = (origin.x, origin.y, free_in, busy, holding, member.parked)
-        rows.append((*own, told.x, told.y, left, robot.speed))
-    table = np.array(rows, dtype=float).reshape(-1, 10)
+        spare = spare_energy(member, free_in - off_for)
+        battery = (spare, member.drain, member.resting, member.charger != NONE)
+        rows.append((*own, told.x, told.y, left, robot.speed, *battery))
+    table = np.array(rows, dtype=float).reshape(-1, 14)
 
     def listen() -> Array:
         if ideal_neighbors is not None:
-            return neighbors.nearest_in_slots(table[:, 6:], ideal_neighbors)
+            return neighbors.nearest_in_slots(table[:, 6:10], ideal_neighbors)
         return neighbors.in_slots(
             [[one.aged(now - m.heard_at) for one in m.report.neighbors] for m in members]
         )
@@ -67,13 +69,39 @@ def survey_fleet(
         parked=table[:, 5].astype(np.intp),
         share=balance.share,
         standing=balance.standing,
-        features=table[:, 6:],
+        energy=table[:, 10],
+        drain=table[:, 11],
+        resting=table[:, 12].astype(bool),
+        docked=table[:, 13].astype(bool),
+        features=table[:, 6:10],
         listen=listen,
     )
+
+
+def spare_energy(member: Member, busy_for: float) -> float:
+    """Return the watt-hours above the reserve once it is free, had it to drive until then."""
+    robot = member.robot
+    if member.report.charge is None or not robot.battery:
+        return np.inf
+    spent = member.drain * energy_for(robot, busy_for, busy_for)
+    return (member.report.charge - robot.reserve) * robot.battery - spent
+
+
+def way_ahead(member: Member, order: Order, floor: Floor, now: float) -> tuple[float, float]:
+    """Return the metres to an order's first stop or goal, and from there to its drop."""
+    floor, task, report = floor.for_radius(member.robot.radius), order.task, member.report
+    goal = task.at if task else order.goal
+    if goal is None:
+        return 0.0, 0.0
+    if task and report.ticket == order.ticket and report.phase >= Phase.CARRYING:
+        way = 0.0, floor.distance(member.position(floor, now), task.end)
+    else:
+        way = floor.distance(member.position(floor, now), goal), task.carry(floor) if task else 0.0
+    return way if sum(way) < np.inf else (0.0, 0.0)
 
 
 def time_to_finish(member: Member, record: Record, floor: Floor, now: float) -> float:
     """Estimate for a robot that has not yet reported on the task that it was given."""
     task, speed = record.task, member.robot.speed
-    approach = length(floor.route(member.position(floor, now), task.at)) / speed
-    return max(approach, record.ready - now) + task.work + task.carry(floor) / speed
+    approach, carry = way_ahead(member, Order(task, record.attempt), floor, now)
+    return max(approach / speed, record.ready - now) + task.work + carry / speed

@@ -58,14 +58,18 @@ def full_width_inputs(site: Site, robots: Sequence[Robot], table: Array, history
         parked=none,
         share=nothing + 1,
         standing=nothing,
+        energy=nothing + np.inf,
+        drain=nothing + 1,
+        resting=nothing > 0,
+        docked=nothing > 0,
         features=table,
         listen=lambda: neighbors.nearest_in_slots(table),
     )
     tasks = history.tasks[-PROBES:]
     now = np.zeros(len(tasks))
-    carry = np.array([task.carry(site.floor) for task in tasks])
-    backlog = Backlog(tasks, now, now + np.inf, carry, [frozenset()] * len(tasks))
-    return observe_tasks(Situation(0.0, site, fleet, backlog, history))
+    backlog = Backlog(tasks, now, now + np.inf, [frozenset()] * len(tasks))
+    with np.errstate(invalid="ignore"):  # a robot may have no way to a probe
+        return np.nan_to_num(observe_tasks(Situation(0.0, site, fleet, backlog, history)))
 
 
 @dataclass

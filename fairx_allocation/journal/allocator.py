@@ -13,6 +13,7 @@ from fairx_allocation.dispatch.tasks import other_content
 from fairx_allocation.explain.explanation import Explanation, explain
 from fairx_allocation.journal.store import Journal
 from fairx_allocation.model.checks import InputError
+from fairx_allocation.model.floor import Pose
 from fairx_allocation.model.scenario import Scenario
 from fairx_allocation.model.task import Task, dependency_faults
 from fairx_allocation.policy.catalog import network_of
@@ -26,6 +27,8 @@ class Allocator:
         self.journal = journal
         self.network = network_of(policy)
         self.book = Book(scenario.site, policy, journal.saved, timing)
+        for robot in scenario.robots:  # a map's roadmap is built now, not while robots wait
+            scenario.site.floor.for_radius(robot.radius).distance(Pose(0.0, 0.0), Pose(0.0, 0.0))
         self.fault = ""  # why the journal cannot be written
         known = self.book.tasks.all
         for task in scenario.tasks:
@@ -68,6 +71,10 @@ class Allocator:
                 refused[task.id] = other_content(task)
             elif task.id in self._scheduled:
                 refused[task.id] = InputError(f"the scenario has a task {task.id!r} still to come")
+            try:
+                task.check_on(self.book.site.floor)
+            except InputError as error:
+                refused[task.id] = error
         followed = {earlier for task in tasks for earlier in task.after}
         ids = {key for key in followed if key in self.book.tasks.all or key in self._scheduled}
         faults = dependency_faults(tasks, ids, refused)

@@ -1,5 +1,6 @@
 """Tasks drawn at random, for scenarios that describe their demand and list no tasks."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,10 @@ import numpy as np
 from fairx_allocation.model.checks import MAX_TASKS, FieldError, check_number
 from fairx_allocation.model.floor import Pose, points
 from fairx_allocation.model.task import Task
+
+MAX_DRAWS = 100
+
+Usable = Callable[[Pose], bool]
 
 
 @dataclass(frozen=True)
@@ -42,9 +47,10 @@ class Demand:
         for _, share in self.skills:
             check_number("skills", share, 0, 1)
 
-    def draw(self, rng: np.random.Generator) -> list[Task]:
+    def draw(self, rng: np.random.Generator, usable: Usable | None = None) -> list[Task]:
+        """Positions that are not `usable` are drawn again."""
         releases = np.cumsum(rng.exponential(1 / self.rate, self.count))
-        pickups, drops = self._positions(self.pickups, rng), self._positions(self.drops, rng)
+        pickups, drops = (self._usable(ends, rng, usable) for ends in (self.pickups, self.drops))
         return [
             Task(
                 id=f"task_{index}",
@@ -59,6 +65,16 @@ class Demand:
             )
             for index, release in enumerate(releases.tolist())
         ]
+
+    def _usable(
+        self, centres: tuple[Pose, ...], rng: np.random.Generator, usable: Usable | None
+    ) -> list[Pose]:
+        found: list[Pose] = []
+        for _ in range(MAX_DRAWS):
+            found += filter(usable, self._positions(centres, rng))
+            if len(found) >= self.count:
+                return found[: self.count]
+        raise FieldError("area", "has almost no positions that a robot can reach")
 
     def _positions(self, centres: tuple[Pose, ...], rng: np.random.Generator) -> list[Pose]:
         if not centres:

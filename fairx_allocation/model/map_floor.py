@@ -18,9 +18,9 @@ Mask = NDArray[np.bool_]
 
 FINEST = 0.05  # metres; coarser maps are split to this
 LATTICE_NODES = 700
-DETAIL = 0.25  # metres between nodes around corners and through narrow passages
-EDGES = (44, 16)  # to the nearest lattice and detail nodes; 44 keeps open ground within 1.3%
-LINKS = (12, 12)  # likewise for a robot or a stop
+DETAIL = 0.2  # metres between nodes around corners and through narrow passages
+EDGES = (44, 20)  # to the nearest lattice and detail nodes; 44 keeps open ground within 1.3%
+LINKS = (16, 14)  # likewise for a robot or a stop
 STANDOFF = 0.2  # metres by which a stop may be too near a wall for the robot's centre
 
 
@@ -137,7 +137,9 @@ class MapRoadmap(Roadmap):
     def _centres(self, cells: Mask) -> Array:
         return self.grid.to_metres(np.argwhere(cells)[:, ::-1] + 0.5)
 
-    def _visible_nodes(self, origins: Array, counts: tuple[int, int], free: Mask) -> tuple[Any, Mask]:
+    def _visible_nodes(
+        self, origins: Array, counts: tuple[int, int], free: Mask
+    ) -> tuple[Any, Mask]:
         """Return [origins, links] nearby nodes of both kinds, and which of them are in sight."""
         found, first, filler = [], 0, len(self.nodes) - 1
         reach = 4.5 * self.spacing * self.grid.resolution
@@ -157,7 +159,9 @@ class MapRoadmap(Roadmap):
             start, end = (self.grid.to_cells(side[first : first + 2000]) for side in (starts, ends))
             samples = np.linspace(0, 1, int(abs(end - start).max()) + 2, dtype=np.float32)
             start, change = start.astype(np.float32), (end - start).astype(np.float32)
-            columns, rows = ((start[:, [a]] + change[:, [a]] * samples).astype(np.int32) for a in (0, 1))
+            columns, rows = (
+                (start[:, [a]] + change[:, [a]] * samples).astype(np.int32) for a in (0, 1)
+            )
             on_free = free.ravel().take(rows * free.shape[1] + columns, mode="clip")
             seen[first : first + 2000] = on_free.all(axis=1)
         return seen

@@ -112,7 +112,9 @@ def occupancies(row: Row, mode: str) -> NDArray[np.int8]:
         darkness = 1 - darkness
     scaled = np.round(100 * (darkness - free) / max(occupied - free, 1e-9))
     sides = [darkness <= np.float32(free), darkness >= np.float32(occupied)]
-    return np.select(sides, [FREE, OCCUPIED], scaled if mode == "scale" else UNKNOWN).astype(np.int8)
+    return np.select(sides, [FREE, OCCUPIED], scaled if mode == "scale" else UNKNOWN).astype(
+        np.int8
+    )
 
 
 def read_image(path: Path) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:

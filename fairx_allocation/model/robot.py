@@ -30,14 +30,25 @@ class Robot:
     group: str = ""
     on_duty: float = 0.0
     off_duty: float = math.inf
+    battery: float = 0.0  # watt-hours; with none it never runs down
+    idle_power: float = 15.0
+    drive_power: float = 60.0  # on top of the idle power
+    reserve: float = 0.1
+    # The truth of a simulated battery, which the allocator can only measure:
+    charge: float = 1.0
+    charge_power: float = 200.0
+    drain_factor: float = 1.0
 
     def __post_init__(self) -> None:
         check_name(self.name)
         if self.start:
             self.start.check()
         check_number("speed", self.speed, low=1e-3)
-        for field in ("capability", "payload", "radius", "on_duty"):
+        powers = ("idle_power", "drive_power", "charge_power", "drain_factor")
+        for field in ("capability", "payload", "radius", "on_duty", "battery", *powers):
             check_number(field, getattr(self, field), low=0)
+        check_number("reserve", self.reserve, 0, 0.5)
+        check_number("charge", self.charge, 0, 1)
         if not self.off_duty >= self.on_duty:
             raise FieldError("off_duty", f"must not be before on_duty, got {self.off_duty:g}")
         for skill in self.skills:

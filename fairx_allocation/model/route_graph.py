@@ -53,7 +53,9 @@ class RouteGraph(Roadmap):
         via = nearest[offsets.argmin()]
         ends = self.edges[np.linalg.norm(nearest - via, axis=1) < SAME]
         at_node = np.linalg.norm(self.nodes[ends] - via, axis=2) < SAME
-        linked = np.unique(ends[at_node] if at_node.any() else ends[:, 0 if arriving else 1])[:LINKS]
+        linked = np.unique(ends[at_node] if at_node.any() else ends[:, 0 if arriving else 1])[
+            :LINKS
+        ]
         metres = np.full(LINKS, np.inf)
         metres[: len(linked)] = np.linalg.norm(self.nodes[linked] - via, axis=1)
         return via, offsets.min(), np.resize(linked, LINKS), metres
@@ -81,7 +83,9 @@ def read_graph(path: Path) -> RouteGraph:
                     if "frame" in row and row.text("frame") != "map":
                         raise FieldError("frame", f"must be 'map', got {row.text('frame')!r}")
                     with located("field 'coordinates'"):
-                        nodes[row.integer("id")] = read_position(geometry.get("coordinates"), {})[:2]
+                        nodes[row.integer("id")] = read_position(geometry.get("coordinates"), {})[
+                            :2
+                        ]
                 elif geometry.get("type") in ("LineString", "MultiLineString"):
                     lanes.append((number, row))
         if not lanes:
@@ -100,4 +104,6 @@ def read_feature(feature: Any) -> tuple[dict[str, Any], Row]:
     for key in ("geometry", "properties"):
         if not isinstance(feature, dict) or not isinstance(feature.get(key), dict):
             raise FieldError(key, "is missing")
-    return feature["geometry"], Row({k: feature["properties"].get(k) for k in PROPERTIES}, PROPERTIES)
+    return feature["geometry"], Row(
+        {k: feature["properties"].get(k) for k in PROPERTIES}, PROPERTIES
+    )

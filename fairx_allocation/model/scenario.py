@@ -1,5 +1,6 @@
 """Scenario files: a site, its robots and perhaps their tasks."""
 
+import math
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -10,19 +11,15 @@ import yaml
 from fairx_allocation.model import tables
 from fairx_allocation.model.checks import FieldError, InputError, check_choice, located
 from fairx_allocation.model.demand import Demand
-from fairx_allocation.model.files import read_yaml
-from fairx_allocation.model.floor import Pose
+from fairx_allocation.model.floor import Floor, Pose, points
+from fairx_allocation.model.map_floor import MapFloor
+from fairx_allocation.model.occupancy import read_grid
+from fairx_allocation.model.outline import FORMAT, Outline
 from fairx_allocation.model.robot import Robot
+from fairx_allocation.model.route_graph import read_graph
 from fairx_allocation.model.rows import Row, read_position, read_settings
 from fairx_allocation.model.site import OBJECTIVES, Fairness, Objective, Site
 from fairx_allocation.model.task import Task, dependency_faults
-
-FORMAT = 1
-UNSUPPORTED = ("map", "graph", "chargers")
-KEYS = (
-    *("format", "robots", "tasks", "demand", "places", "parking"),
-    *("objective", "return_home", "fairness", *UNSUPPORTED),
-)
 
 
 @dataclass(frozen=True)
@@ -31,49 +28,48 @@ class Scenario:
     robots: tuple[Robot, ...]
     tasks: tuple[Task, ...]
 
-    def robot(self, name: str) -> Robot:
-        by_name = {robot.name: robot for robot in self.robots}
-        check_choice("name", name, by_name)
-        return by_name[name]
-
 
 def load_scenario(
     path: Path, seed: int = 0, simulated: bool = True, with_tasks: bool = True
 ) -> Scenario:
     """Read and check a scenario; `seed` draws the tasks of one that has `demand:`."""
-    document = read_yaml(path)
+    outline = Outline(path, simulated)
+    top, robots = outline.top, outline.robots
     with located(path):
-        top = Row(document, KEYS)
-        site = read_site(top)
+        if simulated and not robots:
+            raise FieldError("robots", "a simulation needs at least one robot")
         if "tasks" in top and "demand" in top:
             raise FieldError("demand", "give either tasks or demand, not both")
-    rows = tables.table_rows(top.values.get("robots", []), path, "robots", tables.ROBOT_COLUMNS)
-    robots = tables.read_robots(rows, site.places, simulated)
-    if simulated and not robots:
-        raise InputError(f"{path}: field 'robots': a simulation needs at least one robot")
+        site = read_site(outline)
+    for robot in robots:
+        if robot.start:
+            with located(outline.locations[robot.name]):
+                site.floor.check(robot.start, "x")
     if not with_tasks:
         tasks = []
     elif "demand" in top:
         with located(f"{path}, demand"):
-            tasks = read_demand(top.values["demand"], site).draw(np.random.default_rng(seed))
+            tasks = draw_tasks(read_demand(top.values["demand"], site), site.floor, robots, seed)
     else:
-        tasks = read_listed_tasks(top, path, site, robots)
+        tasks = read_listed_tasks(outline, site)
     return Scenario(site, tuple(robots), tuple(tasks))
 
 
-def read_site(top: Row) -> Site:
-    if "format" in top and top.integer("format") > FORMAT:
-        raise FieldError("format", f"is newer than {FORMAT}, the newest that this version reads")
-    for key in UNSUPPORTED:
-        if key in top:
-            raise FieldError(key, "is not supported: this version plans on open floors only")
-    named = top.values.get("places", {})
-    if not isinstance(named, dict):
-        raise FieldError("places", "must map names to positions")
-    places = {}
-    for name, value in named.items():
+def read_floor(outline: Outline) -> Floor:
+    top, folder = outline.top, outline.path.parent
+    if "map" in top and "graph" in top:
+        raise FieldError("graph", "give either a map or a graph, not both")
+    if "map" in top:
+        smallest = min((robot.radius for robot in outline.robots), default=Robot.radius)
+        return MapFloor(read_grid(folder / top.text("map")), smallest)
+    return read_graph(folder / top.text("graph")) if "graph" in top else Floor()
+
+
+def read_site(outline: Outline) -> Site:
+    top, floor = outline.top, read_floor(outline)
+    for name, pose in outline.places.items():
         with located(f"place {name!r}"):
-            places[str(name)] = read_position(value, {})
+            floor.check(pose, "x")
     objective = top.values.get("objective", "wait")
     if isinstance(objective, str):
         check_choice("objective", objective.lower(), OBJECTIVES)
@@ -83,34 +79,58 @@ def read_site(top: Row) -> Site:
             weights = read_settings(Objective, objective)
     with located("fairness"):
         fairness = read_settings(Fairness, top.values.get("fairness", {}))
+    parking, chargers = (
+        dict.fromkeys(read_positions(top, key, outline.places, floor))
+        for key in ("parking", "chargers")
+    )
+    for pose in chargers.keys() & parking.keys():
+        raise FieldError("chargers", f"({pose.x:g}, {pose.y:g}) is a parking place too")
     return Site(
-        places=places,
-        parking=tuple(dict.fromkeys(read_positions(top, "parking", places))),
+        floor=floor,
+        places=outline.places,
+        parking=tuple(parking),
+        chargers=tuple(chargers),
         objective=weights,
         fairness=fairness,
         return_home="return_home" in top and top.flag("return_home"),
     )
 
 
-def read_positions(row: Row, key: str, places: tables.Places) -> tuple[Pose, ...]:
+def read_positions(row: Row, key: str, places: tables.Places, floor: Floor) -> tuple[Pose, ...]:
     poses = []
     for number, value in enumerate(row.items(key), start=1):
         with located(f"{key} row {number}"):
             poses.append(read_position(value, places))
+            floor.check(poses[-1], "x")
     return tuple(poses)
 
 
-def read_listed_tasks(top: Row, path: Path, site: Site, robots: list[Robot]) -> list[Task]:
-    rows = tables.table_rows(top.values.get("tasks", []), path, "tasks", tables.TASK_COLUMNS)
+def read_listed_tasks(outline: Outline, site: Site) -> list[Task]:
+    source = outline.top.values.get("tasks", [])
+    rows = tables.table_rows(source, outline.path, "tasks", tables.TASK_COLUMNS)
     tasks, locations = tables.read_tasks(rows, site.places)
     for task_id, fault in dependency_faults(tasks).items():
         raise InputError(f"{locations[task_id]}: {fault}")
-    names = {robot.name for robot in robots}
     for task in tasks:
-        if task.robot and names:
-            with located(locations[task.id]):
-                check_choice("robot", task.robot, names)
+        with located(locations[task.id]):
+            task.check_on(site.floor)
+            if task.robot and outline.robots:
+                check_choice("robot", task.robot, outline.locations)
     return tasks
+
+
+def draw_tasks(demand: Demand, floor: Floor, robots: list[Robot], seed: int) -> list[Task]:
+    """Among walls, draw only positions that the widest robot can leave for its start."""
+    widest = max((one for one in robots if one.start), key=lambda one: one.radius, default=None)
+
+    def usable(pose: Pose) -> bool:
+        if floor.clearance(points([pose]))[0] < (widest or Robot).radius:
+            return False
+        if widest is None or widest.start is None:
+            return True
+        return floor.for_radius(widest.radius).distance(pose, widest.start) < math.inf
+
+    return demand.draw(np.random.default_rng(seed), usable)
 
 
 def read_demand(values: object, site: Site) -> Demand:
@@ -134,8 +154,8 @@ def read_demand(values: object, site: Site) -> Demand:
         count=row.integer("count"),
         rate=row.number("rate"),
         area=series("area"),
-        pickups=read_positions(row, "pickups", site.places),
-        drops=read_positions(row, "drops", site.places),
+        pickups=read_positions(row, "pickups", site.places, site.floor),
+        drops=read_positions(row, "drops", site.places, site.floor),
         skills=tuple(
             (str(skill), Row({"skills": share}, ["skills"]).number("skills"))
             for skill, share in shares.items()
@@ -146,7 +166,7 @@ def read_demand(values: object, site: Site) -> Demand:
 
 
 def save_scenario(scenario: Scenario, path: Path) -> None:
-    """Write one self-contained file, with places and demand resolved to coordinates."""
+    """Write a copy with places and demand resolved to coordinates, and its floor beside it."""
     site = scenario.site
 
     def position(pose: Pose) -> list[float]:
@@ -154,11 +174,13 @@ def save_scenario(scenario: Scenario, path: Path) -> None:
 
     document = {
         "format": FORMAT,
+        **site.floor.save(path.parent),
         "objective": asdict(site.objective),
         "fairness": asdict(site.fairness),
         "return_home": site.return_home,
         "places": {name: position(pose) for name, pose in site.places.items()},
         "parking": [position(pose) for pose in site.parking],
+        "chargers": [position(pose) for pose in site.chargers],
         "robots": [tables.to_row(robot) for robot in scenario.robots],
         "tasks": [tables.to_row(task) for task in scenario.tasks],
     }

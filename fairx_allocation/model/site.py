@@ -28,7 +28,9 @@ OBJECTIVES = {
 
 @dataclass(frozen=True)
 class Fairness(Settings):
-    measure: str = setting("reward", "what is shared", choices=("reward", "busy_time", "distance"))
+    measure: str = setting(
+        "reward", "what is shared", choices=("reward", "busy_time", "distance", "energy")
+    )
     threshold: float = setting(0.95, "the Jain index to hold; 0 turns fairness off", high=1)
     half_life: float = setting(8 * 3600.0, "seconds after which past work counts half", low=1)
 
@@ -38,6 +40,7 @@ class Site:
     floor: Floor = field(default_factory=Floor)
     places: dict[str, Pose] = field(default_factory=dict)
     parking: tuple[Pose, ...] = ()
+    chargers: tuple[Pose, ...] = ()
     objective: Objective = field(default_factory=Objective)
     fairness: Fairness = field(default_factory=Fairness)
     return_home: bool = False

@@ -14,7 +14,17 @@ from fairx_allocation.model.rows import Row
 from fairx_allocation.model.task import Task
 
 POSITION = ("x", "y", "yaw", "place")
-ROBOT_NUMBERS = ("speed", "capability", "payload", "radius", "on_duty", "off_duty")
+BATTERY_NUMBERS = ("battery", "idle_power", "drive_power", "reserve")
+CAPABILITY_NUMBERS = (
+    "speed",
+    "capability",
+    "payload",
+    "radius",
+    "on_duty",
+    "off_duty",
+    *BATTERY_NUMBERS,
+)
+ROBOT_NUMBERS = (*CAPABILITY_NUMBERS, "charge", "charge_power", "drain_factor")
 ROBOT_COLUMNS = ("name", *POSITION, *ROBOT_NUMBERS, "skills", "group")
 TASK_NUMBERS = (
     *("release", "earliest_start", "deadline", "duration", "drop_duration"),
@@ -72,21 +82,28 @@ def task_from_row(row: Row, places: Places) -> Task:
     )
 
 
-def read_robots(rows: Rows, places: Places, simulated: bool) -> list[Robot]:
-    robots: dict[str, Robot] = {}
+def read_robots(rows: Rows, places: Places, simulated: bool) -> tuple[list[Robot], dict[str, str]]:
+    """Return the robots, and where each name was read."""
+    robots: list[Robot] = []
+    locations: dict[str, str] = {}
     for where, row in rows:
         with located(where):
             robot = robot_from_row(row, places)
-            if robot.name in robots:
+            if robot.name in locations:
                 raise FieldError("name", f"{robot.name!r} is used twice")
             if simulated and robot.start is None:
                 raise FieldError("x", "is missing: a simulated robot needs x and y, or a place")
             if not simulated and "speed" not in row:
                 raise FieldError("speed", "is missing: a real robot needs its speed in m/s")
+            if "battery" not in row and any(
+                key in row for key in ("charge", "reserve", "drain_factor")
+            ):
+                raise FieldError("battery", "is missing: give the capacity in watt-hours")
             if len(robots) == MAX_ROBOTS:
                 raise InputError(f"there are more than {MAX_ROBOTS} robots")
-        robots[robot.name] = robot
-    return list(robots.values())
+        robots.append(robot)
+        locations[robot.name] = where
+    return robots, locations
 
 
 def read_tasks(rows: Rows, places: Places) -> tuple[list[Task], dict[str, str]]:

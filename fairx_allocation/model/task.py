@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from fairx_allocation.model.checks import FieldError, InputError, check_number, check_text
-from fairx_allocation.model.floor import Floor, Pose, length
+from fairx_allocation.model.floor import Floor, Pose
 from fairx_allocation.model.robot import check_name
 
 
@@ -66,7 +66,12 @@ class Task:
 
     def carry(self, floor: Floor) -> float:
         """Return the metres from the first stop to the drop."""
-        return length(floor.route(self.at, self.drop)) if self.drop else 0.0
+        return floor.distance(self.at, self.drop) if self.drop else 0.0
+
+    def check_on(self, floor: Floor) -> None:
+        floor.check(self.at, "x")
+        if self.drop:
+            floor.check(self.drop, "drop_x")
 
 
 def reward(difficulty: Any, capability: Any) -> Any:

@@ -88,15 +88,20 @@ class Auction:
         for task_id, name in awarded.items():
             if task_id in columns and name in rows and allowed[rows[name], columns[task_id]]:
                 row, column = rows[name], columns[task_id]
-                metres = situation.site.floor.distances(at[row, None], backlog.at[column, None])
+                floor = situation.site.floor.for_radius(fleet.robots[row].radius)
+                metres = floor.distances(at[row, None], backlog.at[column, None])
                 arrive_in = free_in[row] + metres[0, 0] / fleet.speed[row]
                 enqueue(row, column, max(arrive_in, backlog.ready_in[column]))
         for column, task in enumerate(backlog.tasks):
             if task.id in self.winners or not allowed[:, column].any():
                 continue
-            metres = situation.site.floor.distances(at, points([task.at]))[:, 0]
+            metres = situation.distances(at, points([task.at]))[:, 0]
             start_in = np.maximum(free_in + metres / fleet.speed, backlog.ready_in[column])
-            able = allowed[:, column] & (situation.now + start_in <= fleet.off_duty)
+            able = (
+                allowed[:, column]
+                & (situation.now + start_in <= fleet.off_duty)
+                & (metres < np.inf)
+            )
             if able.any():
                 bids = start_in + situation.service[:, column] + self.busy_penalty * engaged
                 row = int(np.where(able, bids, np.inf).argmin())

@@ -11,6 +11,7 @@ from fairx_allocation.model.floor import Array
 from fairx_allocation.model.robot import Robot
 from fairx_allocation.model.site import Fairness
 from fairx_allocation.model.task import reward
+from fairx_allocation.policy.energy import energy_for
 from fairx_allocation.policy.situation import Situation
 from fairx_allocation.policy.tuning import TUNING
 
@@ -36,6 +37,13 @@ def worst_jain(robots: Sequence[Robot], values: Array) -> float:
     return min((jain(values[rows]) for rows in by_group(robots)), default=1.0)
 
 
+def per_metre(robot: Robot, measure: str) -> float:
+    """Return what a metre of driving adds to a robot's amount: a metre, watt-hours or nothing."""
+    if measure == "energy":
+        return energy_for(robot, 0.0, 1 / robot.speed)
+    return float(measure == "distance")
+
+
 def portions(situation: Situation) -> Array:
     """Return [robots, tasks]: what a task would add to a robot's amount, in typical tasks.
 
@@ -48,8 +56,9 @@ def portions(situation: Situation) -> Array:
             typical = reward(difficulty, situation.fleet.capability.mean())
         case "busy_time":
             added, typical = situation.service, situation.typical_service
-        case _:
-            added, typical = np.broadcast_to(situation.backlog.carry, situation.travel.shape), carry
+        case measure:
+            rates = np.array([[per_metre(robot, measure)] for robot in situation.fleet.robots])
+            added, typical = rates * situation.carry, rates.mean() * carry
     return np.minimum(added / typical, 3.0) if typical else np.ones_like(added)
 
 

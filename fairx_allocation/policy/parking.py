@@ -18,13 +18,13 @@ class Coverage:
     """How long tasks like the recent ones would wait, given where the robots will be."""
 
     def __init__(self, situation: Situation, idle_count: int) -> None:
-        fleet, history, floor = situation.fleet, situation.history, situation.site.floor
+        fleet, history = situation.fleet, situation.history
         self.far = FAR * situation.trip
         # A robot above its share is passed over by the matching, so it covers less.
         handicap = TUNING.parking_fairness * situation.price * situation.trip * fleet.standing
         self.delay = np.where(situation.skilled_lately, handicap[:, None], np.inf)
         occupied = TUNING.soon * fleet.features[:, 2]
-        travel = floor.distances(fleet.features[:, :2], history.pickups) / fleet.speed[:, None]
+        travel = situation.distances(fleet.features[:, :2], history.pickups) / fleet.speed[:, None]
         self.settled = travel + self.delay  # once each robot has got to where it is going
         self.arrival = np.full((len(fleet.robots) + 1, len(history.tasks)), self.far)
         self.arrival[:-1] = np.minimum(self.settled + occupied[:, None], self.far)
@@ -68,12 +68,14 @@ def park(situation: Situation, idle: Indices, network: Network | None) -> dict[i
     coverage = Coverage(situation, len(idle))
     places = situation.site.parking_points
     onward = floor.distances(places, situation.history.pickups)
-    metres = floor.distances(fleet.origin[idle], places)
+    metres = situation.distances(fleet.origin, places)[idle]
     held = fleet.parked.copy()
     lost = np.setdiff1d(situation.taken, held).astype(np.intp)  # to robots that take no part
     # Changing course saves the rest of a trip that is under way.
     ahead = np.where(held[idle] == NONE, 0.0, metres[np.arange(len(idle)), held[idle]])
-    cost = TUNING.parking_cost * (metres - ahead[:, None]) / situation.pace
+    cost = (
+        TUNING.parking_cost * (metres - np.nan_to_num(ahead, posinf=0.0)[:, None]) / situation.pace
+    )
     cost[:, lost] = np.inf
     moves: dict[int, int] = {}
     while idle.size:

@@ -5,6 +5,7 @@ from enum import IntEnum
 
 import numpy as np
 
+from fairx_allocation.policy.energy import energy_needed
 from fairx_allocation.policy.situation import Indices, Situation
 
 
@@ -13,11 +14,13 @@ class Bar(IntEnum):
 
     NONE = 0
     FAILED = 1
-    SHIFT = 2
-    UNREACHABLE = 3
-    PAYLOAD = 4
-    SKILLS = 5
-    PIN = 6
+    CHARGING = 2
+    BATTERY = 3
+    SHIFT = 4
+    UNREACHABLE = 5
+    PAYLOAD = 6
+    SKILLS = 7
+    PIN = 8
 
 
 def bars(situation: Situation) -> Indices:
@@ -26,6 +29,9 @@ def bars(situation: Situation) -> Indices:
     table = np.zeros((len(fleet.robots), len(backlog.tasks)), dtype=np.intp)
     if not table.size:
         return table
+    if np.isfinite(fleet.energy).any():
+        table[fleet.resting] = Bar.CHARGING
+        table[energy_needed(situation) > fleet.energy[:, None]] = Bar.BATTERY
     table[situation.now + situation.start_in > fleet.off_duty[:, None]] = Bar.SHIFT
     table[np.isinf(situation.travel + situation.service)] = Bar.UNREACHABLE
     payload = np.array([[robot.payload] for robot in fleet.robots])
@@ -52,7 +58,13 @@ def why_barred(situation: Situation, bar: int, row: int, column: int) -> str:
         case Bar.PAYLOAD:
             return f"carries {robot.payload:g} kg, and the load weighs {task.weight:g} kg"
         case Bar.UNREACHABLE:
-            return "cannot reach every stop"
+            stop = "first stop" if np.isinf(situation.metres[row, column]) else "drop"
+            return f"has no way to the {stop} at its radius of {robot.radius:g} m"
+        case Bar.BATTERY:
+            needed, spare = energy_needed(situation)[row, column], situation.fleet.energy[row]
+            return f"needs {needed:.1f} Wh and has {max(spare, 0):.1f} Wh above its reserve"
+        case Bar.CHARGING:
+            return "must charge first"
         case Bar.SHIFT:
             return "its shift ends before it could start"
         case _:

@@ -23,7 +23,7 @@ class ScoredPolicy:
     def decide(self, situation: Situation, allowed: Mask) -> Decision:
         decision = self._match(situation, allowed) if allowed.any() else Decision()
         if situation.site.parking and situation.history.tasks:
-            idle = ~situation.fleet.busy
+            idle = ~(situation.fleet.busy | situation.fleet.docked)
             idle[[*decision.assigned.values(), *decision.reserved.values()]] = False
             if idle.any():
                 decision.parking = park(situation, np.flatnonzero(idle), self.network)

@@ -1,6 +1,7 @@
 """What a policy sees and what it answers. Times are seconds from now."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,7 +10,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from fairx_allocation.model.floor import Array, points
+from fairx_allocation.model.floor import Array, Floor, points
 from fairx_allocation.model.robot import Robot
 from fairx_allocation.model.site import Site
 from fairx_allocation.model.task import Task, reward
@@ -33,6 +34,10 @@ class Fleet:
     parked: Indices  # the parking place that it has been given, or NONE
     share: Array  # what it has had, over its fair share
     standing: Array  # how far above (+) or below (-) its share it counts as
+    energy: Array  # watt-hours above its reserve once it is free; infinite without a battery
+    drain: Array  # how much faster than modelled its battery is taken to run down
+    resting: Mask  # it must charge before it works again
+    docked: Mask  # it has a charger, and so needs no parking place
     features: Array  # [robots, 4] what it tells its neighbours
     listen: Callable[[], Array]  # deferred, because only learned policies use it
 
@@ -66,7 +71,6 @@ class Backlog:
     tasks: Sequence[Task]
     ready_in: Array  # negative once it is waiting
     due_in: Array
-    carry: Array  # metres from its first stop to its drop
     shunned: Sequence[frozenset[str]]  # robots that failed to reach it
 
     @cached_property
@@ -95,8 +99,31 @@ class Situation:
     taken: Sequence[int] = ()  # parking places in use, also by robots that are off duty
 
     @cached_property
+    def floors(self) -> list[tuple[Floor, Indices]]:
+        """Return each floor that robots of some size see, with their rows."""
+        rows = defaultdict(list)
+        for row, robot in enumerate(self.fleet.robots):
+            rows[self.site.floor.for_radius(robot.radius)].append(row)
+        return [(floor, np.array(own)) for floor, own in rows.items()]
+
+    def distances(self, origins: Array, goals: Array) -> Array:
+        """Return [robots, goals] metres, from one origin for each robot."""
+        metres = np.empty((len(origins), len(goals)))
+        for floor, rows in self.floors:
+            metres[rows] = floor.distances(origins[rows], goals)
+        return metres
+
+    @cached_property
     def metres(self) -> Array:
-        return self.site.floor.distances(self.fleet.origin, self.backlog.at)
+        return self.distances(self.fleet.origin, self.backlog.at)
+
+    @cached_property
+    def carry(self) -> Array:
+        """Return the metres from the first stop to the drop."""
+        metres = np.empty_like(self.metres)
+        for floor, rows in self.floors:
+            metres[rows] = [task.carry(floor) for task in self.backlog.tasks]
+        return metres
 
     @cached_property
     def travel(self) -> Array:
@@ -113,7 +140,7 @@ class Situation:
     @cached_property
     def service(self) -> Array:
         """Return the seconds from the start of the work to its end."""
-        return self.backlog.work + self.backlog.carry / self.fleet.speed[:, None]
+        return self.backlog.work + self.carry / self.fleet.speed[:, None]
 
     @cached_property
     def reward(self) -> Array:

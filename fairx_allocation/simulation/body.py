@@ -25,7 +25,7 @@ class Body:
     def __init__(self, robot: Robot, floor: Floor) -> None:
         assert robot.start is not None
         self.robot = robot
-        self.floor = floor
+        self.floor = floor.for_radius(robot.radius)
         self.arrives_at = math.inf
         self._route = [robot.start]
         self._left_at = self._driven = 0.0
@@ -49,7 +49,8 @@ class Body:
                 start, self._driven = end, self._driven + metres
         self._route = self.floor.route(behind[-1], goal) if goal else behind[-1:]
         self._left_at, self._target = now, target
-        self.arrives_at = now + length(self._route) / self.robot.speed if goal else math.inf
+        moving = len(self._route) > 1
+        self.arrives_at = now + length(self._route) / self.robot.speed if moving else math.inf
         return moves
 
     def _behind(self, now: float) -> list[Pose]:

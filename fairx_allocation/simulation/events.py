@@ -8,11 +8,15 @@ from dataclasses import dataclass
 
 from fairx_allocation.dispatch.book import Book, Saved, Step, Timing
 from fairx_allocation.dispatch.execution import Drive, Execution
-from fairx_allocation.dispatch.records import Record
+from fairx_allocation.dispatch.records import Record, Status
 from fairx_allocation.model.scenario import Scenario
 from fairx_allocation.policy.neighbors import SLOTS
 from fairx_allocation.policy.situation import Policy
+from fairx_allocation.simulation.battery import Battery
 from fairx_allocation.simulation.body import Body, Move
+
+READING_PERIOD = 30.0  # seconds between reports of a battery's level
+PATIENCE = 86_400.0  # seconds of charging to wait for a task to become feasible
 
 Observer = Callable[[Book, Step, float], None]
 
@@ -21,6 +25,7 @@ Observer = Callable[[Book, Step, float], None]
 class Run:
     records: list[Record]
     moves: list[Move]
+    lowest_charge: dict[str, float]  # of each robot that has a battery
 
 
 class Simulator:
@@ -38,28 +43,40 @@ class Simulator:
         self.book = Book(scenario.site, policy, saved or Saved(), Timing(), neighbors)
         self.observer = observer
         self.unreleased = deque(sorted(scenario.tasks, key=lambda task: (task.release, task.id)))
-        self.agents = {robot.name: Execution(robot, floor, "1") for robot in scenario.robots}
+        self.agents = {robot.name: Execution(robot, "1") for robot in scenario.robots}
         self.bodies = {robot.name: Body(robot, floor) for robot in scenario.robots}
+        self.batteries = {robot.name: Battery(robot) for robot in scenario.robots}
         self.moves: list[Move] = []
         self.alarms: list[tuple[float, str]] = []
 
     def run(self) -> Run:
-        now = 0.0
+        now = changed_at = 0.0
         for name in sorted(self.agents):
             self._react(name, None, now)
+        powered = [name for name, agent in self.agents.items() if agent.robot.battery]
+        reading_at = READING_PERIOD if powered else math.inf
         while now < math.inf:
             while self.unreleased and self.unreleased[0].release <= now:
                 self.book.submit(self.unreleased.popleft(), 0.0, now)
             while self.alarms and self.alarms[0][0] <= now:
                 self._wake(heapq.heappop(self.alarms)[1], now)
+            if now >= reading_at:
+                reading_at = now + READING_PERIOD
+                for name in powered:
+                    self._react(name, None, now)
             step = self.book.step(now)
             if self.observer:
                 self.observer(self.book, step, now)
             for assignment in step.assignments:
                 name = assignment.robot
                 self._react(name, self.agents[name].hear(assignment, now), now)
+            if any(record.status is not Status.WAITING for record in step.changed):
+                changed_at = now
             now = self._next_time()
-        return Run(list(self.book.tasks.all.values()), self.moves)
+            if now < math.inf or (self.book.planner.hopeful and reading_at < changed_at + PATIENCE):
+                now = min(now, reading_at)
+        lowest = {name: self.batteries[name].lowest for name in powered}
+        return Run(list(self.book.tasks.all.values()), self.moves, lowest)
 
     def _next_time(self) -> float:
         while self.alarms and self.alarms[0][0] != self._due(self.alarms[0][1]):
@@ -68,14 +85,18 @@ class Simulator:
         return min(release, self.book.wake_at, self.alarms[0][0] if self.alarms else math.inf)
 
     def _due(self, name: str) -> float:
-        return min(self.agents[name].wake_at, self.bodies[name].arrives_at)
+        arrives_at = self.bodies[name].arrives_at
+        stops_at = (
+            min(arrives_at, self.batteries[name].flat_at) if arrives_at < math.inf else arrives_at
+        )
+        return min(self.agents[name].wake_at, stops_at)
 
     def _wake(self, name: str, now: float) -> None:
         agent, body = self.agents[name], self.bodies[name]
         if body.arrives_at <= now:
             self.moves += body.drive(None, now)
             self._react(name, agent.arrived(now), now)
-        elif agent.wake_at <= now:
+        elif self._due(name) <= now:
             self._react(name, agent.tick(now), now)
 
     def _react(self, name: str, command: Drive | None, now: float) -> None:
@@ -83,6 +104,13 @@ class Simulator:
         if command:
             target = agent.order.task.id if agent.order.task else agent.order.errand
             self.moves += body.drive(command.goal, now, target)
-        self.book.hear(agent.report(body.pose(now), body.odometer(now), now), agent.robot, now)
+        battery = self.batteries[name]
+        if agent.goal and not battery.level(now):
+            self.moves += body.drive(None, now)
+            agent.failed("its battery is flat")
+        docked = agent.order.errand == "charger" and not agent.goal and battery.level(now) > 0
+        battery.use(now, effort=float(body.arrives_at < math.inf), charging=docked)
+        report = agent.report(body.pose(now), body.odometer(now), now, charge=battery.level(now))
+        self.book.hear(report, agent.robot, now)
         if (due := self._due(name)) < math.inf:
             heapq.heappush(self.alarms, (due, name))

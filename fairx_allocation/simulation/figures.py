@@ -9,7 +9,7 @@ import numpy as np
 from fairx_allocation.dispatch.records import Record, Status
 from fairx_allocation.model.scenario import Scenario
 from fairx_allocation.model.task import reward
-from fairx_allocation.policy.fairness import worst_jain
+from fairx_allocation.policy.fairness import per_metre, worst_jain
 from fairx_allocation.simulation.events import Run
 
 Figures = dict[str, float]
@@ -33,8 +33,9 @@ def summarize(
         if record.robot in robots:
             earned[record.robot] += reward(record.task.difficulty, robots[record.robot].capability)
             busy[record.robot] += seconds
-    amounts = {"reward": earned, "busy_time": busy, "distance": metres}
-    shared = amounts[scenario.site.fairness.measure]
+    measure = scenario.site.fairness.measure
+    driven = {name: per_metre(one, measure) * metres.get(name, 0.0) for name, one in robots.items()}
+    shared = {"reward": earned, "busy_time": busy}.get(measure, driven)
     on_duty = [robot for robot in scenario.robots if min(robot.off_duty, makespan) > robot.on_duty]
     rates = [shared.get(r.name, 0.0) / (min(r.off_duty, makespan) - r.on_duty) for r in on_duty]
     return figures | {
@@ -54,4 +55,10 @@ def summarize_run(scenario: Scenario, run: Run) -> Figures:
     metres = defaultdict[str, float](float)
     for move in run.moves:
         metres[move.robot] += math.hypot(move.x1 - move.x0, move.y1 - move.y0)
-    return summarize(scenario, run.records, metres, max((m.end for m in run.moves), default=0.0))
+    last_move = max((move.end for move in run.moves), default=0.0)
+    return summarize(scenario, run.records, metres, last_move) | battery_figures(run.lowest_charge)
+
+
+def battery_figures(lowest: Mapping[str, float]) -> Figures:
+    levels = list(lowest.values())
+    return {"lowest_charge": min(levels), "flat": levels.count(0.0)} if levels else {}

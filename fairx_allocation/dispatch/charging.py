@@ -1,0 +1,93 @@
+"""Charging is the task book's errand, whatever the policy."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from fairx_allocation.dispatch.roster import Member
+from fairx_allocation.model.floor import Array, Pose, points
+from fairx_allocation.model.site import Site
+from fairx_allocation.policy.energy import energy_for
+from fairx_allocation.policy.situation import NONE
+
+# Fractions of a full battery. The first three count from the reserve plus the way to a charger.
+CRITICAL = 0.05  # it takes the charger of any robot that is clearly better off
+LOW = 0.15  # it takes no more work
+RESUME = 0.45  # it may work again
+CLEARLY = 0.1
+TOP_UP = 0.75  # an idle robot below this uses a free charger
+FULL = 0.98
+
+
+class Charging:
+    def __init__(self, site: Site) -> None:
+        self.site = site
+        self.positions = points(site.chargers)
+
+    def rest(self, idle: Sequence[Member]) -> None:
+        """Decide which robots must charge before they work again."""
+        for member in idle:
+            if (level := member.report.charge) is not None:
+                floor = self._floor(member)
+                if member.resting:
+                    member.resting = level < min(floor + RESUME, FULL)
+                else:
+                    member.resting = level <= min(floor + LOW, FULL - CLEARLY)
+                member.resting &= bool(np.isfinite(self._metres(member)).any())
+
+    def send(
+        self, idle: Sequence[Member], everyone: Collection[Member], wanting: Collection[str]
+    ) -> None:
+        """Give out chargers, emptiest robot first. `wanting` lack the charge for a waiting task."""
+        using = {member.charger: member for member in everyone if member.charger != NONE}
+
+        def needy(member: Member) -> bool:
+            return member.resting or (member.robot.name in wanting and member.level < FULL)
+
+        def gives_way(user: Member, member: Member) -> bool:
+            if user.trouble or not needy(member):
+                return not user.trouble and user.level >= FULL
+            critical = member.level < self._floor(member) + CRITICAL
+            return not needy(user) or (critical and user.level > member.level + CLEARLY)
+
+        for member in sorted(idle, key=lambda member: member.level):
+            if member.charger != NONE:
+                if member.level >= FULL and self._free_parking(member, everyone) != NONE:
+                    self._leave(using.pop(member.charger), everyone)
+            elif needy(member) or member.level < TOP_UP:
+                metres = self._metres(member)
+                usable = [
+                    index
+                    for index in np.flatnonzero(np.isfinite(metres)).tolist()
+                    if index not in using or gives_way(using[index], member)
+                ]
+                if usable:
+                    best = min(
+                        usable, key=lambda i: (-using[i].level if i in using else -2, metres[i])
+                    )
+                    if best in using:
+                        self._leave(using[best], everyone)
+                    member.clear_errands()
+                    member.charger, using[best] = best, member
+
+    def _leave(self, member: Member, everyone: Collection[Member]) -> None:
+        """A charger is free only once its robot has somewhere else to go."""
+        member.clear_errands()
+        member.parked = self._free_parking(member, everyone)
+        member.homeward = member.parked == NONE
+
+    def _free_parking(self, member: Member, everyone: Collection[Member]) -> int:
+        metres = self._metres(member, self.site.parking)
+        metres[[other.parked for other in everyone if other.parked != NONE]] = np.inf
+        return int(metres.argmin()) if np.isfinite(metres).any() else NONE
+
+    def _metres(self, member: Member, places: Sequence[Pose] | None = None) -> Array:
+        goals = self.positions if places is None else points(places)
+        floor = self.site.floor.for_radius(member.robot.radius)
+        return floor.distances(points([member.report.pose]), goals)[0]
+
+    def _floor(self, member: Member) -> float:
+        """Return the level that just gets a robot to any charger with its reserve intact."""
+        robot, metres = member.robot, self._metres(member)
+        seconds = metres[np.isfinite(metres)].max(initial=0.0) / robot.speed
+        return robot.reserve + member.drain * energy_for(robot, seconds, seconds) / robot.battery
