@@ -10,7 +10,7 @@ setup(
     python_requires=">=3.10",
     packages=find_packages(include=["fairx_allocation*"]),
     package_data={"fairx_allocation": ["policy/weights.json", "ros/loopback.xml"]},
-    install_requires=["numpy>=1.26", "scipy>=1.11", "PyYAML>=6"],
+    install_requires=["numpy>=1.26", "scipy>=1.11", "PyYAML>=6", "Pillow>=10"],
     entry_points={
         "console_scripts": [
             "fairx = fairx_allocation.cli.main:main",

@@ -22,8 +22,9 @@
 
     # Agent nodes
     goal_tolerance: 0.35        # metres; keep it above the navigation stack's own tolerance
-    stall_timeout: 60.0         # seconds without progress before a goal fails
+    stall_timeout: 120.0        # seconds without progress before a goal fails
     neighbor_timeout: 5.0       # seconds until a silent neighbour is left out
 
     # Swarm node
+    simulator: kinematic        # or gazebo
     time_scale: 1.0             # simulated seconds per real second

@@ -13,5 +13,9 @@ bool granted     # the work may start; it is never run twice
 bool cancel      # stop granted work and confirm
 float64 ready_in # seconds until the task's earliest start
 
-string errand   # without a task: "parking", "home", or empty to stand still
+string errand   # without a task: "parking", "charger", "home", or empty to stand still
 Place[<=1] goal # of the errand
+
+# Metres still to go, so that an agent needs no map to tell when it will be free.
+float64 approach # to the first stop or the errand's goal
+float64 carry    # from there to the drop

@@ -20,6 +20,7 @@ string journal     # the allocator's journal that the agent follows; empty until
 Place pose
 Place[<=1] goal  # where it is driving
 float64 odometer # metres since the agent started
+float64[<=1] charge # from 0 to 1; empty without a battery or a reading
 uint8 phase
 string task      # the task and attempt in hand; empty if none
 uint32 attempt

@@ -2,7 +2,7 @@ import os
 
 from hypothesis import HealthCheck, settings
 
-from fairx_allocation.ros.processes import local_only
+from fairx_allocation.ros.simulated import local_only
 
 settings.register_profile(
     "seeded",

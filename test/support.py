@@ -16,7 +16,7 @@ from fairx_allocation.policy.catalog import make_policy
 from fairx_allocation.simulation.events import Simulator
 
 ROOT = Path(__file__).parents[1]
-DEMO = ROOT / "config" / "demo.yaml"
+DEMO = ROOT / "config" / "warehouse.yaml"
 UNFAIR = Fairness(threshold=0)
 
 

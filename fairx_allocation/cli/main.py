@@ -59,8 +59,10 @@ def build_parser() -> argparse.ArgumentParser:
 
     up = command("up", "up", "run the live ROS system on a simulated swarm")
     up.add_argument("scenario", type=Path, nargs="?", help="the demo if absent")
-    up.add_argument("--simulator", choices=["kinematic"], default="kinematic")
-    up.add_argument("--time-scale", type=float, help="1, or 20 for the demo")
+    up.add_argument("--simulator", choices=["kinematic", "gazebo"], default="kinematic")
+    up.add_argument("--time-scale", type=float, help="1, or faster for the demo")
+    up.add_argument("--robots", type=whole, metavar="N", help="the first N, then copies of them")
+    up.add_argument("--headless", action="store_true", help="open no Gazebo window")
     up.add_argument("--out", type=Path, metavar="DIR", help="keep the results here")
     simulate = command("simulate", "offline", "run the allocator in the event simulator")
     simulate.add_argument("scenario", type=Path)

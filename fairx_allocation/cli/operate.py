@@ -78,12 +78,13 @@ def status(options: Namespace) -> int:
             one.robot,
             f"{one.pose.x:.1f}, {one.pose.y:.1f}",
             f"{shares[one.robot]:.0%}" if one.robot in shares else "-",
+            f"{one.charge[0]:.0%}" if one.charge else "-",
             one.trouble or one.activity,
             " ".join(one.neighbors),
         ]
         for one in sorted(now.robots, key=lambda one: (len(one.robot), one.robot))
     ]
-    print_table([["robot", "position", "share", "doing", "hears"], *robots])
+    print_table([["robot", "position", "share", "charge", "doing", "hears"], *robots])
     if now.open_tasks:
         print()
         tasks = [[one.task.id, one.status, one.robot, one.reason] for one in now.open_tasks]

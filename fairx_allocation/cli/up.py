@@ -11,15 +11,16 @@ from pathlib import Path
 from typing import Any
 
 from fairx_allocation.cli.tables import print_figures, print_unfinished
+from fairx_allocation.dispatch.roster import FLAT
 from fairx_allocation.journal.store import read_journal
-from fairx_allocation.model.scenario import Scenario, load_scenario
-from fairx_allocation.ros import processes
+from fairx_allocation.model.scenario import Scenario
+from fairx_allocation.ros import simulated
 from fairx_allocation.ros.client import FleetClient, FleetUnreachable, connect
 from fairx_allocation.ros.supervisor import Supervisor, config_folder
 from fairx_allocation.simulation import runs
-from fairx_allocation.simulation.figures import summarize
+from fairx_allocation.simulation.figures import battery_figures, summarize
 
-DEMO_TIME_SCALE = 20.0
+DEMO_TIME_SCALE = {"kinematic": 20.0, "gazebo": 2.0}
 POLL = 0.5  # wall-clock seconds
 PROGRESS_EVERY = 5.0
 
@@ -33,6 +34,7 @@ class Watch:
     time: float = 0.0
     metres: dict[str, float] = field(default_factory=lambda: defaultdict(float))
     odometers: dict[str, float] = field(default_factory=dict)
+    lowest: dict[str, float] = field(default_factory=dict)
     shown_at: float = 0.0
 
     def follow(self, fleet: FleetClient, supervisor: Supervisor) -> None:
@@ -47,7 +49,9 @@ class Watch:
             except FleetUnreachable:
                 continue
             self.note(status)
-            present = sum(not robot.trouble for robot in status.robots) >= len(self.scenario.robots)
+            present = sum(robot.trouble in ("", FLAT) for robot in status.robots) >= len(
+                self.scenario.robots
+            )
             calm = calm + 1 if self.scenario.tasks and status.settled and present else 0
 
     def note(self, status: Any) -> None:
@@ -55,6 +59,8 @@ class Watch:
             before = self.odometers.get(robot.robot, 0.0)
             self.metres[robot.robot] += robot.odometer - (before if robot.odometer >= before else 0)
             self.odometers[robot.robot] = robot.odometer
+            for charge in robot.charge:
+                self.lowest[robot.robot] = min(charge, self.lowest.get(robot.robot, 1.0))
             if robot.activity == "driving home":
                 self.time = status.time
         if (
@@ -74,19 +80,24 @@ class Watch:
 
 
 def up(options: Namespace) -> int:
-    path = options.scenario or config_folder() / "demo.yaml"
     scale = options.time_scale
     if scale is None:
-        scale = 1.0 if options.scenario else DEMO_TIME_SCALE
-    watch = Watch(load_scenario(path, options.seed))
-    with processes.claim_simulation(), tempfile.TemporaryDirectory(prefix="fairx-") as scratch:
+        scale = 1.0 if options.scenario else DEMO_TIME_SCALE[options.simulator]
+    simulation = simulated.Simulation(
+        path=options.scenario or config_folder() / "warehouse.yaml",
+        policy=options.policy,
+        seed=options.seed,
+        time_scale=scale,
+        simulator=options.simulator,
+        robots=options.robots,
+        window=not options.headless,
+    )
+    with simulated.claim_simulation(), tempfile.TemporaryDirectory(prefix="fairx-") as scratch:
         folder = options.out or Path(scratch)
-        nodes = processes.simulation(
-            path, folder / runs.JOURNAL, options.policy, options.seed, scale
-        )
-        runs.prepare_folder(folder, watch.scenario, options.policy, options.seed)
+        scenario, nodes = simulation.prepare(folder)
+        watch = Watch(scenario)
         print(
-            f"Starting {len(nodes)} ROS processes under {processes.SIMULATION} for "
+            f"Starting {len(nodes)} processes under {simulated.SIMULATION} for "
             f"{len(watch.scenario.robots)} robots and {len(watch.scenario.tasks)} tasks, "
             f"at {scale:g} times real time. Ctrl-C stops them.",
             flush=True,
@@ -102,10 +113,10 @@ def up(options: Namespace) -> int:
 def run_nodes(supervisor: Supervisor, watch: Watch) -> None:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: setattr(watch, "interrupted", True))
-    os.environ.update(processes.local_only())
+    os.environ.update(simulated.local_only())
     try:
         supervisor.start()
-        with connect(processes.SIMULATION, timeout=1.0) as fleet:
+        with connect(simulated.SIMULATION, timeout=1.0) as fleet:
             watch.follow(fleet, supervisor)
     finally:
         supervisor.stop()
@@ -116,7 +127,7 @@ def conclude(watch: Watch, folder: Path, policy: str) -> None:
     scenario = watch.scenario
     with read_journal(folder / runs.JOURNAL) as journal:
         records = journal.records()
-    figures = summarize(scenario, records, watch.metres, watch.time)
+    figures = summarize(scenario, records, watch.metres, watch.time) | battery_figures(watch.lowest)
     runs.write_results(folder, scenario, records, figures)
     table = {f"{policy} (live)": figures}
     print()

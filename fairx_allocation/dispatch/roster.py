@@ -10,6 +10,7 @@ from fairx_allocation.policy.energy import energy_for
 from fairx_allocation.policy.situation import NONE
 
 REMEMBERED_INCARNATIONS = 8
+FLAT = "has a flat battery"
 FEARED_DRAIN = 1.5  # until measurements outweigh it
 DOUBT = 0.03  # of a battery: how much measured use that takes
 MARGIN = 1.1
@@ -81,7 +82,7 @@ class Member:
             return "is the name of two running agents"
         if self.report.journal not in ("", journal):
             return "follows another allocator's journal; restart its agent to change that"
-        return "has a flat battery" if self.report.charge == 0 else ""
+        return FLAT if self.report.charge == 0 else ""
 
     def position(self, floor: Floor, now: float) -> Pose:
         """Return where the robot should be by now, going by its last report."""

@@ -1,5 +1,6 @@
 """The agent: one robot's execution, between the allocator and the robot's navigation stack."""
 
+import time
 import uuid
 from typing import Any
 
@@ -8,11 +9,10 @@ from rclpy.node import Node
 import fairx_allocation.msg as msg
 from fairx_allocation.dispatch.execution import Drive, Execution
 from fairx_allocation.dispatch.messages import Result
-from fairx_allocation.model.checks import located
-from fairx_allocation.model.floor import Floor
+from fairx_allocation.model.outline import Outline
 from fairx_allocation.model.robot import Robot
-from fairx_allocation.model.scenario import load_scenario
 from fairx_allocation.ros import convert, wiring
+from fairx_allocation.ros.battery_gauge import BatteryGauge
 from fairx_allocation.ros.drivers import GoalPoseDriver
 from fairx_allocation.ros.localizer import Localizer
 from fairx_allocation.ros.neighborhood import Neighborhood
@@ -26,12 +26,11 @@ class AgentNode(Node):
         super().__init__("agent", **options)
         self.parameters = wiring.read_parameters(self, AgentParameters)
         path, simulated = self.parameters.scenario_path, wiring.is_simulated(self)
-        scenario = load_scenario(path, simulated=simulated, with_tasks=False)
-        with located(path):
-            robots = [scenario.robot(name) for name in self.parameters.name.split()]
+        outline = Outline(path, simulated)
+        robots = [outline.robot(name) for name in self.parameters.name.split()]
         self.stopwatch = wiring.Stopwatch(self)
         self.reports = self.create_publisher(msg.RobotReport, "fleet/reports", len(robots) * 2)
-        self.agents = [Agent(self, robot, scenario.site.floor) for robot in robots]
+        self.agents = [Agent(self, robot) for robot in robots]
         wiring.every(self, self.parameters.heartbeat, self._beat)
 
     def _beat(self) -> None:
@@ -40,11 +39,12 @@ class AgentNode(Node):
 
 
 class Agent:
-    def __init__(self, node: AgentNode, robot: Robot, floor: Floor) -> None:
+    def __init__(self, node: AgentNode, robot: Robot) -> None:
         name, given = robot.name, node.parameters
         self.node, self.now = node, node.stopwatch.now
-        self.execution = Execution(robot, floor, incarnation=uuid.uuid4().hex[:12])
+        self.execution = Execution(robot, incarnation=uuid.uuid4().hex[:12])
         self.localizer = Localizer(node, name, self.step)
+        self.gauge = BatteryGauge(node, name) if robot.battery else None
         self.driver = GoalPoseDriver(node, name, self.localizer, given)
         self.neighborhood = Neighborhood(node, name, node.stopwatch, given.neighbor_timeout)
         self.alarm = wiring.Alarm(node, node.stopwatch, self.step)
@@ -59,16 +59,12 @@ class Agent:
             node, msg.Assignment, f"{name}/assignment", self._on_assignment, wiring.NEWEST
         )
         self._reported: object = None
-        self._started = self.now()
+        self._started = time.monotonic()
 
     def step(self, report: bool = False) -> None:
         execution, pose, now = self.execution, self.localizer.pose, self.now()
         if pose is None:
-            if now - self._started > 10:
-                self.node.get_logger().warning(
-                    f"{execution.robot.name} takes no work: no pose on its amcl_pose topic yet",
-                    throttle_duration_sec=30.0,
-                )
+            self._warn("takes no work: no pose on its amcl_pose topic yet")
             return
         while True:  # a stop without work ends at once, and the next goal may be here already
             self._obey(execution.tick(now))
@@ -85,10 +81,17 @@ class Agent:
             self._reported = state
             own = execution.features(pose, now)
             heard = self.neighborhood.heard(own, now)
-            self.node.reports.publish(
-                convert.report_to_msg(execution.report(pose, self.localizer.odometer, now, heard))
-            )
+            charge = self.gauge.charge if self.gauge else None
+            if self.gauge and charge is None:
+                self._warn("cannot be kept charged: no reading on its battery_state topic yet")
+            whole = execution.report(pose, self.localizer.odometer, now, heard, charge)
+            self.node.reports.publish(convert.report_to_msg(whole))
             self.features.publish(convert.features_to_msg(own))
+
+    def _warn(self, problem: str) -> None:
+        if time.monotonic() - self._started > 20:  # discovery takes a while
+            name = self.execution.robot.name
+            self.node.get_logger().warning(f"{name} {problem}", throttle_duration_sec=30.0)
 
     def _on_assignment(self, message: Any) -> None:
         self._obey(self.execution.hear(convert.assignment_from_msg(message), self.now()))

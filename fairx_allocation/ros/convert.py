@@ -18,6 +18,7 @@ from fairx_allocation.model.checks import MAX_TEXT, FieldError, check_number, ch
 from fairx_allocation.model.floor import Pose
 from fairx_allocation.model.robot import Robot, check_name
 from fairx_allocation.model.rows import named_place
+from fairx_allocation.model.tables import CAPABILITY_NUMBERS
 from fairx_allocation.model.task import Task
 from fairx_allocation.policy.neighbors import Features
 
@@ -91,16 +92,13 @@ def task_from_msg(message: Any, places: Places = NO_PLACES) -> Task:
     )
 
 
-ROBOT_NUMBERS = ("speed", "capability", "payload", "radius", "on_duty", "off_duty")
-
-
 def capability_to_msg(robot: Robot) -> Any:
     return msg.Capability(
         robot=robot.name,
         skills=sorted(robot.skills),
         group=robot.group,
         home=optional_to_msg(robot.start),
-        **{key: float(getattr(robot, key)) for key in ROBOT_NUMBERS},
+        **{key: float(getattr(robot, key)) for key in CAPABILITY_NUMBERS},
     )
 
 
@@ -110,7 +108,7 @@ def capability_from_msg(message: Any) -> Robot:
         start=optional_from_msg(message.home),
         skills=frozenset(message.skills),
         group=message.group,
-        **{key: getattr(message, key) for key in ROBOT_NUMBERS},
+        **{key: getattr(message, key) for key in CAPABILITY_NUMBERS},
     )
 
 
@@ -138,6 +136,7 @@ def report_to_msg(report: Report) -> Any:
         pose=place_to_msg(report.pose),
         goal=optional_to_msg(report.goal),
         odometer=report.odometer,
+        charge=[] if report.charge is None else [report.charge],
         phase=report.phase.value,
         features=features_to_msg(report.features),
         neighbors=[features_to_msg(one) for one in report.neighbors],
@@ -156,6 +155,8 @@ def report_from_msg(message: Any) -> Report:
     check_number("odometer", message.odometer, low=0)
     check_number("phase", message.phase, 0, max(Phase))
     check_number("outcome", message.outcome, 0, max(Result))
+    for charge in message.charge:
+        check_number("charge", charge, 0, 1)
     outcome = None
     if message.outcome:
         ticket = Ticket(message.outcome_task, message.outcome_attempt)
@@ -168,6 +169,7 @@ def report_from_msg(message: Any) -> Report:
         pose=place_from_msg(message.pose),
         goal=optional_from_msg(message.goal),
         odometer=message.odometer,
+        charge=next(iter(message.charge), None),
         phase=Phase(message.phase),
         ticket=Ticket(message.task, message.attempt) if message.task else None,
         outcome=outcome,
@@ -190,6 +192,8 @@ def assignment_to_msg(assignment: Assignment) -> Any:
         granted=order.granted,
         cancel=order.cancel,
         ready_in=assignment.ready_in,
+        approach=float(assignment.approach),
+        carry=float(assignment.carry),
         errand=order.errand,
         goal=optional_to_msg(order.goal),
     )
@@ -197,8 +201,9 @@ def assignment_to_msg(assignment: Assignment) -> Any:
 
 def assignment_from_msg(message: Any) -> Assignment:
     check_text("journal", message.journal)
-    check_number("lease", message.lease, low=0)
-    check_number("ready_in", message.ready_in, low=0)
+    numbers = {key: getattr(message, key) for key in ("ready_in", "lease", "approach", "carry")}
+    for key, value in numbers.items():
+        check_number(key, value, low=0)
     order = Order(
         task=task_from_msg(message.task[0]) if message.task else None,
         attempt=message.attempt,
@@ -208,9 +213,7 @@ def assignment_from_msg(message: Any) -> Assignment:
         goal=optional_from_msg(message.goal),
     )
     stamp = (message.journal, message.epoch, message.sequence)
-    return Assignment(
-        message.robot, message.incarnation, *stamp, order, message.ready_in, message.lease
-    )
+    return Assignment(message.robot, message.incarnation, *stamp, order, **numbers)
 
 
 def pose_from_geometry(pose: Any) -> Pose:

@@ -4,6 +4,7 @@ from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.node import Node
+from visualization_msgs.msg import MarkerArray
 
 import fairx_allocation.msg as msg
 import fairx_allocation.srv as srv
@@ -13,7 +14,7 @@ from fairx_allocation.journal.allocator import Allocator
 from fairx_allocation.model.checks import MAX_TEXT, InputError, check_choice, located
 from fairx_allocation.model.robot import Robot
 from fairx_allocation.model.task import Task
-from fairx_allocation.ros import convert, views
+from fairx_allocation.ros import convert, markers, views
 from fairx_allocation.ros.listener import FleetListener
 from fairx_allocation.ros.wiring import NEWEST, STREAM, Alarm, Stopwatch, every, subscribe
 
@@ -29,6 +30,8 @@ class FleetInterface:
         self.explanations = node.create_publisher(msg.Explanation, "fleet/explanations", STREAM)
         self.fairness = node.create_publisher(msg.Fairness, "fleet/fairness", NEWEST)
         self.diagnostics = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self.markers = node.create_publisher(MarkerArray, "fleet/markers", NEWEST)
+        self.site_markers = markers.site_markers(self.book.site)
         self.listener = FleetListener(node, self._on_report)
         self.inbox = subscribe(node, msg.Task, "fleet/tasks", self._on_task, STREAM)
         self.services = [
@@ -40,7 +43,11 @@ class FleetInterface:
             node.create_service(srv.CommandTask, "fleet/command_task", self._command),
         ]
         self.alarm = Alarm(node, stopwatch, self._step)
-        self.timers = [every(node, heartbeat, self._renew), every(node, 1.0, self._inform)]
+        self.timers = [
+            every(node, heartbeat, self._renew),
+            every(node, 1.0, self._inform),
+            every(node, 0.25, self._draw),
+        ]
 
     def close(self) -> None:
         node = self.node
@@ -50,7 +57,7 @@ class FleetInterface:
             node.destroy_service(service)
         for subscription in (self.inbox, *self.listener.subscriptions):
             node.destroy_subscription(subscription)
-        shared = (self.statuses, self.explanations, self.fairness, self.diagnostics)
+        shared = (self.statuses, self.explanations, self.fairness, self.diagnostics, self.markers)
         for publisher in (*shared, *self.assignments.values()):
             node.destroy_publisher(publisher)
 
@@ -83,6 +90,10 @@ class FleetInterface:
         array = DiagnosticArray(status=views.diagnostics(self.allocator, shares))
         array.header.stamp = self.node.get_clock().now().to_msg()
         self.diagnostics.publish(array)
+
+    def _draw(self) -> None:
+        if self.markers.get_subscription_count():
+            self.markers.publish(markers.fleet_markers(self.book, self.site_markers, self.now()))
 
     def _on_report(self, report: Report, robot: Robot) -> None:
         self.book.hear(report, robot, self.now())

@@ -6,6 +6,7 @@ from pathlib import Path
 from fairx_allocation.model.checks import FieldError, Settings, setting
 
 MAX_TIME_SCALE = 200
+SIMULATORS = ("kinematic", "gazebo")
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class AgentParameters(NodeParameters):
         "", "the robot's name in the scenario; several, with spaces, share the node"
     )
     goal_tolerance: float = setting(0.35, "metres from a goal that count as there", 0.001, 100)
-    stall_timeout: float = setting(60.0, "seconds without progress before a goal fails", 0.1)
+    stall_timeout: float = setting(120.0, "seconds without progress before a goal fails", 0.1)
     neighbor_timeout: float = setting(5.0, "seconds until a silent neighbour is left out", 0.1)
 
     def __post_init__(self) -> None:
@@ -71,4 +72,5 @@ class AgentParameters(NodeParameters):
 
 @dataclass(frozen=True)
 class SwarmParameters(NodeParameters):
+    simulator: str = setting("kinematic", "what moves the bodies", choices=SIMULATORS)
     time_scale: float = setting(1.0, "simulated seconds per real second", 0.01, MAX_TIME_SCALE)

@@ -1,21 +1,15 @@
 """The processes to start: one description for the launch files and for `fairx up`."""
 
 import json
-import math
-import os
-import socket
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from fairx_allocation.model.checks import InputError, check_number, located
+from fairx_allocation.model.outline import Outline
 from fairx_allocation.model.scenario import load_scenario
 from fairx_allocation.policy.catalog import make_policy
-from fairx_allocation.ros.parameters import MAX_TIME_SCALE
 
 PACKAGE = "fairx_allocation"
-SIMULATION = "/sim"
-AGENT_PROCESSES = 10  # more than about twenty processes are slow to find each other
 
 
 @dataclass(frozen=True)
@@ -27,6 +21,8 @@ class Process:
     parameter_file: Path | None = None
     remappings: Mapping[str, str] = field(default_factory=dict)
     environment: Mapping[str, str] = field(default_factory=dict)
+    command: tuple[str, ...] = ()  # for a program that is not one of our nodes
+    essential: bool = True  # it is restarted when it ends
 
     def ros_arguments(self) -> list[str]:
         names = {"__node": self.name, "__ns": "/" + self.namespace.strip("/"), **self.remappings}
@@ -66,71 +62,5 @@ def real_allocation(
 
 
 def real_robot(scenario: Path, namespace: str, name: str, file: Path | None) -> list[Process]:
-    site = load_scenario(scenario, simulated=False, with_tasks=False)
-    with located(scenario):
-        return [agents(scenario, namespace, [site.robot(name).name], file)]
-
-
-def simulation(
-    scenario: Path,
-    journal: Path,
-    policy: str,
-    seed: int,
-    time_scale: float,
-    file: Path | None = None,
-) -> list[Process]:
-    check_number("time_scale", time_scale, 0.01, MAX_TIME_SCALE)
-    names = [robot.name for robot in load_scenario(scenario, seed).robots]
-    size = math.ceil(len(names) / AGENT_PROCESSES)
-    hosts = [names[first : first + size] for first in range(0, len(names), size)]
-    swarm = {"scenario": str(scenario.resolve()), "time_scale": float(time_scale)}
-    processes = [
-        *allocation(scenario, SIMULATION, policy, str(journal.resolve()), file),
-        *(agents(scenario, SIMULATION, hosted, file) for hosted in hosts),
-        Process("swarm_node", "swarm", SIMULATION, swarm, file),
-    ]
-    shared: dict[str, object] = {"seed": seed}
-    if time_scale > 1:  # timeouts count simulated seconds, but the computer stalls in real ones
-        shared |= {
-            "heartbeat": max(0.25, 1 / time_scale),
-            "lease": 5.0 * time_scale,
-            "lost_after": 10.0 * time_scale,
-            "neighbor_timeout": 5.0 * time_scale,
-            "stall_timeout": max(60.0, 5.0 * time_scale),
-            "importance_period": 1.0,
-        }
-    return [
-        replace(
-            process,
-            parameters={**shared, **process.parameters, "use_sim_time": process.name != "swarm"},
-            remappings={topic: SIMULATION + topic for topic in ("/clock", "/diagnostics")},
-            environment=local_only(),
-        )
-        for process in processes
-    ]
-
-
-def local_only() -> dict[str, str]:
-    """Return the environment that keeps DDS on this machine."""
-    environment = {"ROS_STATIC_PEERS": "", "ROS_DISCOVERY_SERVER": ""}
-    if "fastrtps" not in (os.environ.get("RMW_IMPLEMENTATION") or "rmw_fastrtps_cpp"):
-        return environment | {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
-    # Under LOCALHOST, Fast DDS would still listen on every interface.
-    return environment | {
-        "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",
-        "FASTRTPS_DEFAULT_PROFILES_FILE": str(Path(__file__).with_name("loopback.xml")),
-    }
-
-
-def claim_simulation() -> socket.socket:
-    """Hold the returned claim while a simulation runs: two would share one clock topic."""
-    domain = os.environ.get("ROS_DOMAIN_ID") or "0"
-    claim = socket.socket(socket.AF_UNIX)
-    try:
-        claim.bind(f"\0fairx-simulation-{domain}")  # the kernel frees it when we end, however
-    except OSError:
-        claim.close()
-        raise InputError(
-            f"a simulation already runs in ROS domain {domain}; stop it or change ROS_DOMAIN_ID"
-        ) from None
-    return claim
+    robot = Outline(scenario, simulated=False).robot(name)
+    return [agents(scenario, namespace, [robot.name], file)]

@@ -35,7 +35,8 @@ class Supervisor:
 
     def revive(self) -> list[str]:
         """Restart the processes that have died, and return their names."""
-        dead = [name for name, child in self.running.items() if child.poll() is not None]
+        ended = (name for name, child in self.running.items() if child.poll() is not None)
+        dead = [name for name in ended if self.processes[name].essential]
         for name in dead:
             self._restarts[key := (name, time.monotonic() // 60)] += 1
             if self.running[name].returncode == 2 or self._restarts[key] > MAX_RESTARTS:
@@ -57,9 +58,10 @@ class Supervisor:
     def _start(self, name: str) -> None:
         process = self.processes[name]
         executable = Path(get_package_prefix(PACKAGE), "lib", PACKAGE, process.executable)
+        node = (str(executable), "--ros-args", *process.ros_arguments(), "--log-level", "warn")
         prctl = ctypes.CDLL(None).prctl
         self.running[name] = subprocess.Popen(
-            [executable, "--ros-args", *process.ros_arguments(), "--log-level", "warn"],
+            process.command or node,
             env={**os.environ, **process.environment},
             stdin=subprocess.DEVNULL,
             start_new_session=True,  # Ctrl-C reaches us alone, and we stop the nodes in order

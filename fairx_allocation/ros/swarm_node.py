@@ -9,15 +9,23 @@ from nav_msgs.msg import Odometry
 from rclpy.node import Node
 from rclpy.time import Time
 from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import BatteryState
 
 import fairx_allocation.msg as msg
+from fairx_allocation.dispatch.messages import Phase
+from fairx_allocation.model.checks import check_number
+from fairx_allocation.model.floor import Pose
 from fairx_allocation.model.scenario import load_scenario
 from fairx_allocation.ros import convert, wiring
+from fairx_allocation.ros.gazebo import GazeboBodies
 from fairx_allocation.ros.parameters import SwarmParameters
-from fairx_allocation.simulation.body import Body
+from fairx_allocation.simulation.navigator import BERTH
+from fairx_allocation.simulation.swarm import Handling, Swarm
 
-STEP = 0.1  # simulated seconds, as far as the two limits below allow
-FASTEST, SLOWEST = 0.01, 0.05  # wall-clock seconds between steps
+STEP, LONGEST_STEP = 0.1, 0.2  # simulated seconds
+FASTEST, SLOWEST = 0.01, 0.05  # wall-clock seconds between ticks of the clock
+GAZEBO = Handling(margin=0.12, reaction=0.35, tolerance=0.08)
+GAZEBO_STEP = 0.05  # simulated seconds between commands
 ODOMETRY_PERIOD = 0.1  # wall-clock seconds
 FIX_EVERY = 10  # odometry messages
 PATIENCE = 60.0  # wall-clock seconds to wait for the fleet before the clock starts without it
@@ -30,72 +38,127 @@ class SwarmNode(Node):
         super().__init__("swarm", **options)
         given = wiring.read_parameters(self, SwarmParameters)
         scenario = load_scenario(given.scenario_path, with_tasks=False)
-        self.time, self.steps = 0.0, 0
-        self.stacks = [Stack(self, Body(robot, scenario.site.floor)) for robot in scenario.robots]
-        self.clock = self.create_publisher(Clock, "/clock", wiring.BEST_EFFORT)
+        self.gazebo = GazeboBodies(scenario.robots) if given.simulator == "gazebo" else None
         self._period = min(max(STEP / given.time_scale, FASTEST), SLOWEST)
-        self._step_length = self._period * given.time_scale
-        self._awaited = {robot.name for robot in scenario.robots}
+        self._substeps = math.ceil(self._period * given.time_scale / LONGEST_STEP - 1e-9)
+        self._step = self._period * given.time_scale / self._substeps
+        if self.gazebo:
+            self._period = min(0.01, GAZEBO_STEP / given.time_scale / 4)
+        self.swarm = Swarm(scenario, GAZEBO if self.gazebo else Handling(0.02, self._step, 0.01))
+        self.poses = [robot.start for robot in scenario.robots if robot.start]
+        for robot, pose in zip(scenario.robots, self.poses, strict=True):
+            for radius in (robot.radius, robot.radius + BERTH):  # built before anything moves
+                scenario.site.floor.for_radius(radius).distance(pose, pose)
+        self.time, self.running = 0.0, False
+        self._gazebo_time: float | None = None
+        self.stacks = {robot.name: Stack(self, row) for row, robot in enumerate(scenario.robots)}
+        self.clock = self.create_publisher(Clock, "/clock", wiring.BEST_EFFORT)
+        self._awaited = set(self.stacks)
         self._give_up_at = time.monotonic() + PATIENCE
-        self._reports = self.create_subscription(
-            msg.RobotReport, "fleet/reports", self._on_report, wiring.STREAM
-        )
+        wiring.subscribe(self, msg.RobotReport, "fleet/reports", self._on_report, wiring.STREAM)
         wiring.every(self, given.heartbeat, self._beat)
 
+    def destroy_node(self) -> None:
+        if self.gazebo:
+            self.gazebo.close()
+        super().destroy_node()
+
     def _on_report(self, message: Any) -> None:
-        if message.journal:
-            self._awaited.discard(message.robot)
+        if stack := self.stacks.get(message.robot):
+            check_number("phase", message.phase, 0, max(Phase))
+            self.swarm.phases[stack.row] = Phase(message.phase)
+            if message.journal:
+                self._awaited.discard(message.robot)
 
     def _beat(self) -> None:
-        for stack in self.stacks:
-            if not stack.driving:
-                stack.publish(fix=not self.steps)
-        if self._reports and (not self._awaited or time.monotonic() > self._give_up_at):
+        for stack in self.stacks.values():
+            stack.beat()
+        if self.running or (self.gazebo and not self.gazebo.connected):
+            return
+        if not self._awaited or time.monotonic() > self._give_up_at:
             if self._awaited:
                 self.get_logger().warning(f"starting without {', '.join(sorted(self._awaited))}")
-            self.destroy_subscription(self._reports)
-            self._reports = None
-            wiring.every(self, self._period, self._step)
+            self.running = True
+            wiring.every(self, self._period, self._follow_gazebo if self.gazebo else self._glide)
 
-    def _step(self) -> None:
-        # A fixed step, so that a slow machine slows the world down and nothing is skipped.
-        self.steps += 1
-        self.time = self.steps * self._step_length
+    def _glide(self) -> None:
+        before = self.poses
+        # Fixed steps, so that a slow machine slows the world down and nothing is skipped.
+        for _ in range(self._substeps):
+            self.poses = self.swarm.glide(self.poses, self.time, self._step)
+            self.time += self._step
+        seconds = self._step * self._substeps
+        speeds = [old.gap(new) / seconds for old, new in zip(before, self.poses, strict=True)]
+        for row, navigator in enumerate(self.swarm.navigators):
+            if navigator.reached and self.poses[row].gap(navigator.reached) <= navigator.tolerance:
+                speeds[row] = 0.0
+        self._publish(speeds, [0.0] * len(speeds))
+
+    def _follow_gazebo(self) -> None:
+        assert self.gazebo is not None
+        if (reading := self.gazebo.read()) is None:
+            return
+        passed = reading[0] - (reading[0] - 1 if self._gazebo_time is None else self._gazebo_time)
+        if not 0 <= passed < GAZEBO_STEP - 1e-6:  # its time goes back if it is restarted
+            self._gazebo_time, self.poses = reading
+            self.time += max(0.0, passed) if self.time else GAZEBO_STEP
+            forward, turning = self.swarm.wheels(self.poses, self.time)
+            self.gazebo.command(forward, turning)
+            self._publish(forward.tolist(), turning.tolist())
+
+    def _publish(self, forward: list[float], turning: list[float]) -> None:
         self.clock.publish(Clock(clock=Time(seconds=self.time).to_msg()))
-        between = round(ODOMETRY_PERIOD / self._period)
-        for index, stack in enumerate(self.stacks):
-            if stack.body.arrives_at <= self.time:
-                stack.body.drive(None, self.time)
-                stack.publish(fix=True)
-            elif stack.driving and (self.steps + index) % between == 0:
-                stack.publish(fix=(self.steps + index) % (between * FIX_EVERY) == 0)
+        wall = time.monotonic()
+        for stack, *twist in zip(self.stacks.values(), forward, turning, strict=True):
+            stack.move(wall, *twist)
 
 
 class Stack:
-    """One robot's topics, as a localiser and a navigation stack would serve them."""
+    """One robot's topics, as its localiser, battery and navigation stack would serve them."""
 
-    def __init__(self, swarm: SwarmNode, body: Body) -> None:
-        name = body.robot.name
-        self.swarm, self.body = swarm, body
+    def __init__(self, node: SwarmNode, row: int) -> None:
+        self.node, self.row = node, row
+        self.navigator, self.battery = node.swarm.navigators[row], node.swarm.batteries[row]
+        name = self.navigator.robot.name
         self._odometry, self._fix = Odometry(), PoseWithCovarianceStamped()
         self._odometry.header.frame_id, self._odometry.child_frame_id = "odom", "base_link"
         self._fix.header.frame_id = convert.FRAME
-        self._odometry_out = swarm.create_publisher(Odometry, f"{name}/odom", wiring.NEWEST)
-        self._fix_out = swarm.create_publisher(type(self._fix), f"{name}/amcl_pose", wiring.LATCHED)
-        wiring.subscribe(swarm, PoseStamped, f"{name}/goal_pose", self._on_goal, wiring.NEWEST)
+        self._odometry_out = node.create_publisher(Odometry, f"{name}/odom", wiring.NEWEST)
+        self._fix_out = node.create_publisher(type(self._fix), f"{name}/amcl_pose", wiring.LATCHED)
+        self._battery_out = None
+        if self.battery.robot.battery:
+            topic = f"{name}/battery_state"
+            self._battery_out = node.create_publisher(BatteryState, topic, wiring.NEWEST)
+        wiring.subscribe(node, PoseStamped, f"{name}/goal_pose", self._on_goal, wiring.NEWEST)
+        self._moving, self._sent, self._sent_at = False, 0, 0.0
 
     @property
-    def driving(self) -> bool:
-        return self.body.arrives_at < math.inf
+    def pose(self) -> Pose:
+        return self.node.poses[self.row]
 
-    def publish(self, fix: bool) -> None:
-        pose, stamp = self.body.pose(self.swarm.time), Time(seconds=self.swarm.time).to_msg()
-        self._odometry.twist.twist.linear.x = self.body.robot.speed if self.driving else 0.0
+    def beat(self) -> None:
+        if not self._moving:
+            self._send(fix=not self.node.running)
+        if self._battery_out:
+            level = self.battery.level(self.node.time)
+            self._battery_out.publish(BatteryState(percentage=level, present=True))
+
+    def move(self, wall: float, forward: float, turning: float) -> None:
+        was_moving, self._moving = self._moving, bool(forward or turning)
+        stopped = was_moving and not self._moving
+        if stopped or (self._moving and wall >= self._sent_at + ODOMETRY_PERIOD):
+            twist = self._odometry.twist.twist
+            twist.linear.x, twist.angular.z = forward, turning
+            self._sent, self._sent_at = self._sent + 1, wall
+            self._send(fix=(stopped and not self.navigator.goal) or self._sent % FIX_EVERY == 0)
+
+    def _send(self, fix: bool) -> None:
+        stamp = Time(seconds=self.node.time).to_msg()
         outgoing = [(self._odometry, self._odometry_out), (self._fix, self._fix_out)]
         for message, publisher in outgoing[: 1 + fix]:
             message.header.stamp = stamp
-            convert.fill_geometry(message.pose.pose, pose)
+            convert.fill_geometry(message.pose.pose, self.pose)
             publisher.publish(message)
 
     def _on_goal(self, message: Any) -> None:
-        self.body.drive(convert.pose_from_geometry(message.pose), self.swarm.time)
+        self.navigator.send(convert.pose_from_geometry(message.pose), self.pose, self.node.time)

@@ -14,6 +14,7 @@ from fairx_allocation.dispatch.roster import Member
 from fairx_allocation.explain.explanation import Explanation
 from fairx_allocation.journal.allocator import Allocator
 from fairx_allocation.policy.fairness import MAX_PRICE
+from fairx_allocation.policy.situation import NONE
 from fairx_allocation.ros import convert
 
 LISTED_TASKS = 50
@@ -71,6 +72,10 @@ def activity(book: Book, member: Member, now: float) -> str:
     if record := book.tasks.held.get(member.robot.name):
         stranded = record.status is Status.STRANDED
         return f"{'held for stranded' if stranded else DOING[member.report.phase]} {record.task.id}"
+    if member.charger != NONE:
+        return "driving to charge" if member.report.goal else "charging"
+    if member.resting:
+        return "waiting for a charger"
     if member.report.goal:
         return "driving home" if book.site.return_home else "driving to park"
     return "idle" if member.robot.on_duty <= now <= member.robot.off_duty else "off duty"
@@ -87,6 +92,7 @@ def fill_status(response: Any, allocator: Allocator, now: float) -> None:
             activity=activity(book, member, now),
             trouble=member.trouble,
             odometer=member.report.odometer,
+            charge=[] if member.report.charge is None else [member.report.charge],
             neighbors=[one.name for one in member.report.neighbors],
         )
         for name, member in book.members.items()

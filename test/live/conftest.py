@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from fairx_allocation.ros import processes
+from fairx_allocation.ros import simulated
 from fairx_allocation.ros.client import FleetUnreachable, connect
 from fairx_allocation.ros.supervisor import Supervisor
 from fairx_allocation.ros.wiring import STREAM
@@ -21,7 +21,7 @@ class Live:
 
     def describe(self, time_scale=10.0, **scenario):
         path = write_scenario(self.folder, **scenario)
-        return processes.simulation(path, self.folder / "journal.db", "fairx", 0, time_scale)
+        return simulated.Simulation(path, time_scale=time_scale).prepare(self.folder / "run")[1]
 
     def start(self, description):
         self.supervisor = Supervisor(description)
@@ -62,7 +62,7 @@ class Live:
 
 @pytest.fixture
 def live(tmp_path):
-    with connect(processes.SIMULATION, timeout=2.0) as client:
+    with connect(simulated.SIMULATION, timeout=2.0) as client:
         live = Live(client, tmp_path)
         yield live
         live.supervisor.stop()
