@@ -1,35 +1,62 @@
-# For machines without ROS: each target makes .venv with ROS 2 as wheels, and builds.
+# For machines without ROS: each target makes an environment with ROS 2 as wheels, and builds.
 SHELL := bash
 PYTHON ?= python3
-VENV := .venv
-ACTIVATE := . $(VENV)/bin/activate
+ACTIVATE := . .venv/bin/activate
 SOURCED := $(ACTIVATE) && . install/setup.bash
+BUILD = colcon build --cmake-args -Wno-dev -DPython3_EXECUTABLE="$$(command -v python)"
 
-.PHONY: demo test build lint clean
+# Gazebo's Python bindings come from conda-forge, so it has an environment and a build of its own.
+CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
+GAZEBO := $(CURDIR)/.venv-gazebo
+GAZEBO_ACTIVATE := . "$(GAZEBO)/activate"
+GAZEBO_SOURCED := $(GAZEBO_ACTIVATE) && . .venv-gazebo/install/setup.bash
+
+.PHONY: demo test build gazebo test-gazebo build-gazebo lint clean
 
 demo: build
 	@$(SOURCED) && exec fairx up
 
 test: build
 	@$(SOURCED) && colcon test --event-handlers console_direct+ --return-code-on-test-failure
-	@$(SOURCED) && colcon test-result --verbose
+	@$(SOURCED) && colcon test-result --test-result-base build/fairx_allocation --verbose
 
-build: $(VENV)/ros.installed
+build: .venv/ros.installed
 	@echo "Building (about a minute the first time)..."
-	@$(ACTIVATE) && colcon build --cmake-args -Wno-dev -DPython3_EXECUTABLE="$$VIRTUAL_ENV/bin/python"
+	@$(ACTIVATE) && $(BUILD)
 
-lint: $(VENV)/ros.installed $(VENV)/lint.installed
+gazebo: build-gazebo
+	@$(GAZEBO_SOURCED) && exec fairx up --simulator gazebo $(ARGS)
+
+test-gazebo: build-gazebo
+	@$(GAZEBO_SOURCED) && pytest test/gazebo
+
+build-gazebo: .venv-gazebo/ros.installed
+	@$(GAZEBO_ACTIVATE) && $(BUILD) --build-base .venv-gazebo/build --install-base .venv-gazebo/install
+
+lint: .venv/ros.installed .venv/lint.installed
 	$(ACTIVATE) && ruff check . && ruff format --check . && mypy && lint-imports
 
 clean:
-	rm -rf build install log
+	rm -rf build install log .venv-gazebo/build .venv-gazebo/install
 
-$(VENV)/COLCON_IGNORE:
-	$(PYTHON) -m venv $(VENV)
-	@echo 'export AMENT_PREFIX_PATH="$$VIRTUAL_ENV$${AMENT_PREFIX_PATH:+:$$AMENT_PREFIX_PATH}"' >> $(VENV)/bin/activate
+.venv/COLCON_IGNORE:
+	$(PYTHON) -m venv .venv
+	@echo 'export AMENT_PREFIX_PATH="$$VIRTUAL_ENV"' >> .venv/bin/activate
+	@touch .venv/local_setup.{sh,bash} $@
+
+.venv/%.installed: requirements/%.txt .venv/COLCON_IGNORE
+	@echo "Installing $< into .venv..."
+	@.venv/bin/pip install --quiet --quiet --disable-pip-version-check -r $<
 	@touch $@
 
-$(VENV)/%.installed: requirements/%.txt $(VENV)/COLCON_IGNORE
-	@echo "Installing $< into $(VENV)..."
-	@$(VENV)/bin/pip install --quiet --quiet --disable-pip-version-check -r $<
+.venv-gazebo/COLCON_IGNORE: requirements/gazebo.txt
+	@test -n "$(CONDA)" || { echo "Install micromamba, mamba or conda: Gazebo comes from conda-forge."; exit 1; }
+	@echo "Installing Gazebo into .venv-gazebo (about 4 GB)..."
+	@rm -rf .venv-gazebo
+	@"$(CONDA)" create --yes --quiet --prefix "$(GAZEBO)" --override-channels -c conda-forge --file $< > /dev/null
+	@cp requirements/gazebo-activate.sh .venv-gazebo/activate
+	@touch .venv-gazebo/local_setup.{sh,bash} $@
+
+.venv-gazebo/ros.installed: requirements/ros.txt .venv-gazebo/COLCON_IGNORE
+	@.venv-gazebo/bin/pip install --quiet --quiet --disable-pip-version-check -r $<
 	@touch $@

@@ -22,7 +22,7 @@ def test_jain_lies_between_one_robot_and_all_and_ignores_scale(amounts, scale):
 
 
 @pytest.mark.parametrize("policy", ["fairx", "formula"])
-@pytest.mark.parametrize("measure", ["reward", "busy_time", "distance"])
+@pytest.mark.parametrize("measure", ["reward", "busy_time", "distance", "energy"])
 def test_a_light_load_of_nearby_tasks_is_shared(policy, measure):
     world = scenario(FIVE, LIGHT, fairness=Fairness(measure))
     assert evaluate(world, make_policy(policy))["jain"] >= 0.95

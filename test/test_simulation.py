@@ -75,3 +75,10 @@ def test_on_the_demo_the_policy_waits_less_and_shares_better_than_nearest():
     )
     assert ours["mean_wait"] < 0.75 * theirs["mean_wait"]
     assert ours["jain"] >= 0.95 > theirs["jain"]
+
+
+@pytest.mark.parametrize("name", ["warehouse", "hospital", "field"])
+def test_every_example_can_be_done(name):
+    world = load_scenario(DEMO.with_name(f"{name}.yaml"))
+    figures = evaluate(replace(world, tasks=world.tasks[:100]), make_policy("fairx"))
+    assert (figures["unfinished"], figures["late"]) == (0, 0)

@@ -29,7 +29,7 @@ class Outcome:
 
 def drive(world, goals, work=2.0, limit=400, step=0.1):
     """Each robot visits its goals in turn and works at each; never finishing takes `inf`."""
-    swarm = Swarm(world, Handling(0.02, step, 0.01))
+    swarm = Swarm(world, Handling(0.02, 0.01, step, 0.01))
     poses, radius = [robot.start for robot in world.robots], swarm.crowd.radius
     goals, until = [list(own) for own in goals], [None] * len(poses)
     outcome = Outcome(math.inf)

@@ -30,7 +30,7 @@ JAIN_AIM = 0.957  # above the threshold, as single runs scatter
 
 @dataclass(frozen=True)
 class Training(Settings):
-    generations: int = setting(48, "rounds of evolution", 1, 100_000)
+    generations: int = setting(40, "rounds of evolution", 1, 100_000)
     pairs: int = setting(30, "mirrored perturbations in a round", 2, 10_000)
     validation: int = setting(40, "held-out worlds that choose the weights to keep", 1, 10_000)
     robots: int = setting(14, "size of the largest fleet trained on", 6, 200)
@@ -51,7 +51,7 @@ class Progress(NamedTuple):
 
 
 def cost(trial: Trial) -> float:
-    """Return one run's cost: 0.01 is about 1% of waiting or of driving."""
+    """Return one run's cost: 0.01 is about 1% of waiting, or 2% of driving."""
     rng = np.random.default_rng(trial.world)
     world = draw_world(FAMILIES[trial.world[2] % len(FAMILIES)], rng, trial.robots)
     neighbors = int(rng.integers(2, SLOTS + 1))  # so that trimmed lists are nothing new
@@ -62,7 +62,7 @@ def cost(trial: Trial) -> float:
     return (
         math.log(figures["mean_wait"] + offset)
         + 0.2 * math.log(figures["p95_wait"] + offset)
-        + math.log(figures["distance"])
+        + 0.5 * math.log(figures["distance"])
         + 10 * max(0.0, JAIN_AIM - figures["jain"])
         + 0.05 * figures["unfinished"]
     )

@@ -14,7 +14,7 @@ SIZE = INPUTS + INPUTS * BENT + BENT
 NOISE = np.concatenate(
     [
         np.full(len(TASK_FEATURES), 0.1),
-        np.full(len(PARKING_FEATURES), 0.03),
+        np.full(len(PARKING_FEATURES), 0.012),
         np.full(2, 0.07),
         np.full(INPUTS * BENT, 0.05),
         np.full(BENT, 0.03),

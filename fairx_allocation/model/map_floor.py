@@ -132,10 +132,10 @@ class MapRoadmap(Roadmap):
             thinned(tight, clearance, block),
             thinned(narrow & ~tight, clearance, max(block, self.spacing // 2)),
         ]
-        return self.grid.to_metres(np.unique(np.vstack(picks), axis=0)[:, ::-1] + 0.5)
+        return self.grid.to_metres(np.unique(np.vstack(picks), axis=0)[:, ::-1].astype(float) + 0.5)
 
     def _centres(self, cells: Mask) -> Array:
-        return self.grid.to_metres(np.argwhere(cells)[:, ::-1] + 0.5)
+        return self.grid.to_metres(np.argwhere(cells)[:, ::-1].astype(float) + 0.5)
 
     def _visible_nodes(
         self, origins: Array, counts: tuple[int, int], free: Mask

@@ -22,6 +22,7 @@ FEATURES = (
     *(f"neighbor_{slot + 1}_covers_{place}" for slot in range(SLOTS) for place in ("start", "end")),
 )
 LIMIT = 3.0
+PARKING_STAKE = 0.15  # parking gains are this much smaller than the differences between tasks
 
 
 def observe_tasks(situation: Situation) -> Array:
@@ -70,6 +71,7 @@ def observe_parking(
     for index, column in enumerate(columns, start=len(TASK_FEATURES)):
         inputs[:, :, index] = column
     add_neighbors(inputs, situation, rows, places)
+    inputs[:, :, len(OWN_FEATURES) :] *= PARKING_STAKE
     return inputs.clip(-LIMIT, LIMIT, out=inputs)
 
 

@@ -24,7 +24,7 @@ from fairx_allocation.simulation.swarm import Handling, Swarm
 
 STEP, LONGEST_STEP = 0.1, 0.2  # simulated seconds
 FASTEST, SLOWEST = 0.01, 0.05  # wall-clock seconds between ticks of the clock
-GAZEBO = Handling(margin=0.12, reaction=0.35, tolerance=0.08)
+GAZEBO = Handling(margin=0.12, wall_margin=0.06, reaction=0.35, tolerance=0.08)
 GAZEBO_STEP = 0.05  # simulated seconds between commands
 ODOMETRY_PERIOD = 0.1  # wall-clock seconds
 FIX_EVERY = 10  # odometry messages
@@ -44,7 +44,9 @@ class SwarmNode(Node):
         self._step = self._period * given.time_scale / self._substeps
         if self.gazebo:
             self._period = min(0.01, GAZEBO_STEP / given.time_scale / 4)
-        self.swarm = Swarm(scenario, GAZEBO if self.gazebo else Handling(0.02, self._step, 0.01))
+        self.swarm = Swarm(
+            scenario, GAZEBO if self.gazebo else Handling(0.02, 0.01, self._step, 0.01)
+        )
         self.poses = [robot.start for robot in scenario.robots if robot.start]
         for robot, pose in zip(scenario.robots, self.poses, strict=True):
             for radius in (robot.radius, robot.radius + BERTH):  # built before anything moves

@@ -17,7 +17,6 @@ CUSHION = 0.1  # metres that robots like to keep beyond the margin that they mus
 YIELDING = 5.0  # cost of running into a robot that has the right of way
 COURTESY = 0.7  # and into one that has not; under the cost of stopping, which is 1
 STEADINESS = 0.2  # cost of changing one's mind
-WALL_MARGIN = 0.02
 TURNS = np.exp(1j * np.linspace(0, 2 * np.pi, 16, endpoint=False))
 CHOICES = np.concatenate([TURNS, TURNS / 2, [0]])
 RIGHT_HAND = 0.02 * CHOICES.imag  # breaks the tie between passing left and right
@@ -31,6 +30,7 @@ class Crowd:
     radius: Array
     top_speed: Array
     margin: float  # metres that must stay between robots
+    wall_margin: float  # and between a robot and a wall
     reaction: float  # seconds that it takes to stop
 
     def steer(
@@ -60,6 +60,8 @@ class Crowd:
             cost = effort / self.top_speed[row] + np.append(RIGHT_HAND, 0)
             cost += YIELDING * danger[:, decided[others]].max(axis=1, initial=0)
             cost += COURTESY * danger[:, ~decided[others]].max(axis=1, initial=0).clip(max=1)
+            if wanted[row] and not danger[-1, decided[others]].any():
+                cost[options == 0] += COURTESY  # with the right of way, edging on beats standing
             cost[~self._clear(at[row], options, row)] = np.inf
             chosen[row], decided[row] = options[cost.argmin()], True
             if chosen[row] != wanted[row]:
@@ -89,9 +91,9 @@ class Crowd:
         """Return which velocities keep off the walls, or at least get no nearer to them."""
         ahead = at + velocity * self.reaction * np.array([[0.0], [0.5], [1.0]])
         clearance = self.floor.clearance(np.stack([ahead.real, ahead.imag], axis=-1))
-        return (clearance[1:] >= np.minimum(clearance[0], self.radius[rows] + WALL_MARGIN)).all(
-            axis=0
-        )
+        return (
+            clearance[1:] >= np.minimum(clearance[0], self.radius[rows] + self.wall_margin)
+        ).all(axis=0)
 
 
 def urgency(offset: Array, closing: Array, reach: Array, horizon: Array | float) -> Array:

@@ -22,6 +22,7 @@ class Handling(NamedTuple):
     """How exactly bodies do as they are told."""
 
     margin: float  # metres kept between robots
+    wall_margin: float
     reaction: float  # seconds to stop
     tolerance: float  # metres from a goal
 
@@ -36,7 +37,9 @@ class Swarm:
         self.batteries = [Battery(robot) for robot in robots]
         self.phases = [Phase.IDLE] * len(robots)  # as their agents report them
         radius, speed = np.array([(robot.radius, robot.speed) for robot in robots]).T
-        self.crowd = Crowd(site.floor, radius, speed, handling.margin, handling.reaction)
+        self.crowd = Crowd(
+            site.floor, radius, speed, handling.margin, handling.wall_margin, handling.reaction
+        )
         self.velocity = np.zeros(len(robots), dtype=complex)
         self._rng = np.random.default_rng(0)
 

@@ -1,6 +1,7 @@
 """A Gazebo world made from a scenario. It refers to no other file, so nothing is downloaded."""
 
 import colorsys
+from collections.abc import Mapping
 from pathlib import Path
 from xml.etree import ElementTree as Xml
 
@@ -35,7 +36,7 @@ def add(parent: Xml.Element, path: str, *values: object, **attributes: str) -> X
 def shape(
     link: Xml.Element,
     kind: str,
-    sizes: dict[str, tuple[float, ...]],
+    sizes: Mapping[str, tuple[float, ...]],
     pose: tuple[float, ...],
     colour: str = "",
     friction: float | None = None,
@@ -85,7 +86,7 @@ def write_world(scenario: Scenario, time_scale: float, path: Path) -> None:
 
 
 def capability_colour(level: float, levels: list[float]) -> tuple[float, float, float]:
-    """Return red for the least capable robot, through yellow, to green for the most."""
+    """Return red for the least capable robot, through yellow, to green."""
     span = max(levels) - min(levels)
     return colorsys.hsv_to_rgb(0.38 * ((level - min(levels)) / span if span else 1.0), 0.9, 0.9)
 
@@ -146,7 +147,7 @@ def add_floor(world: Xml.Element, scenario: Scenario, low: Array, high: Array) -
 
 
 def wall_boxes(grid: Grid) -> list[tuple[int, int, int, int]]:
-    """Cover the occupied cells exactly with (left, bottom, right, top), merging equal runs of rows."""
+    """Cover the occupied cells exactly with (left, bottom, right, top) boxes."""
     found, growing = [], dict[tuple[int, int], int]()
     for row, line in enumerate(np.pad(grid.cells == OCCUPIED, ((0, 1), (1, 1)))):
         edges = np.flatnonzero(np.diff(line)).reshape(-1, 2).tolist()

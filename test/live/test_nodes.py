@@ -6,12 +6,13 @@ import pytest
 from diagnostic_msgs.msg import DiagnosticArray
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState
+from visualization_msgs.msg import MarkerArray
 
 from fairx_allocation import msg
 from fairx_allocation.model.checks import InputError
 from fairx_allocation.ros.wiring import LATCHED, NEWEST
 
-from support import task
+from support import ROOT, task
 
 TWO = [{"name": "a", "x": 0, "y": 0}, {"name": "b", "x": 30, "y": 0}]
 
@@ -111,6 +112,10 @@ def test_masking_creates_and_destroys_subscriptions_as_robots_move(live):
         lambda: hears(live, "a") == {"c"} and "a_agent" not in live.subscribers("b/features")
     )
     assert "a_agent" in live.subscribers("c/features")
+    markers = live.collect(MarkerArray, "fleet/markers", NEWEST)
+    assert any(
+        one.ns == "neighbors" and one.points for one in live.until(lambda: markers)[-1].markers
+    )
 
 
 def test_what_an_agent_hears_reaches_the_scores(live):
@@ -215,3 +220,18 @@ def test_the_command_line_operates_the_fleet_that_it_finds(live, tmp_path):
     assert "t is cancelling" in fairx("cancel", "t", "--fleet=sim")[1]
     live.until_status("t", "cancelled")
     assert fairx("status", "--fleet=other", "--timeout=0.5")[0] == 1
+
+
+def test_on_a_map_a_robot_charges_and_then_drives_round_the_wall(live):
+    robots = [{"name": "a", "x": 6, "y": 11, "speed": 2, "battery": 5, "charge": 0.2}]
+    floor = str(ROOT / "config/maps/warehouse.yaml")
+    live.start(live.describe(robots=robots, map=floor, chargers=[[5, 11]]))
+    markers = live.collect(MarkerArray, "fleet/markers", NEWEST)
+    live.until_running(1)
+    walled, fine = submit(live, task("wall", 7.5, 11), task("t", 9, 11, duration=5))
+    assert walled[0] == "refused" and "inside a wall" in walled[1] and fine[0] == "new"
+    live.until_status("t", "done")
+    (robot,) = live.client.status().robots
+    assert robot.charge[0] > 0.3 and robot.odometer > 10
+    drawn = {one.ns for array in markers for one in array.markers if one.action == one.ADD}
+    assert drawn >= {"walls", "stations", "robots", "shares", "tasks", "assignments"}

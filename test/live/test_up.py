@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import signal
 import subprocess
 from contextlib import contextmanager
@@ -64,3 +65,10 @@ def test_a_second_simulation_is_refused(tmp_path):
             assert "already runs" in second.communicate(timeout=60)[0]
         first.terminate()
         first.wait(60)
+
+
+def test_without_gazebo_it_says_what_to_install(tmp_path, monkeypatch):
+    fairx = shutil.which("fairx")
+    monkeypatch.setenv("PATH", str(tmp_path))
+    done = subprocess.run([fairx, "up", "--simulator=gazebo"], capture_output=True, text=True)
+    assert done.returncode == 2 and "python3-gz-transport13" in done.stderr
