@@ -82,7 +82,7 @@ class MapRoadmap(Roadmap):
         self.grid = grid
         self.fits = grid.clearance >= max(radius, 1e-6)
         # A robot in the middle of an edge must see its ends, whichever cells the line grazes.
-        self._nearly_fits = grid.clearance >= max(radius - 1.5 * grid.resolution, 1e-6)
+        self._nearly_fits = grid.clearance >= max(radius - 0.75 * grid.resolution, 1e-6)
         self.spacing = max(3, round(math.sqrt(self.fits.sum() / LATTICE_NODES)))
         kinds = [self._lattice(), self._details(radius)]
         self._trees = [KDTree(kind) for kind in kinds]
