@@ -9,6 +9,7 @@ from fairx_allocation.policy.situation import Situation
 
 TIE = 1e-6
 WORTH_SAYING = 0.25  # of the strongest reason
+LEARNED_FOR, LEARNED_AGAINST = "training favours it for", "training marks it down for"
 DECISIVE = {
     "age_limit": "a task past the age limit goes first",
     "priority": "a task of higher priority goes first",
@@ -19,9 +20,26 @@ PHRASES = {
     "age": ("an older task is served", "an older task waits"),
     "reward": ("it earns more reward", "it earns less reward"),
     "lateness": ("it is better for deadlines", "it is worse for deadlines"),
-    "hysteresis": ("it redirects fewer robots", "it means a redirection"),
+    "hysteresis": ("fewer robots have to turn round", "it means a redirection"),
     "fairness": ("it shares the work more evenly", "it shares the work less evenly"),
     "served": ("one more task gets a robot", "one task fewer gets a robot"),
+}
+# The network's inputs, other than those from neighbours.
+TOPICS = {
+    "task": "the number of tasks served",
+    "approach": "the way to the task",
+    "busy_for": "the time until it is free",
+    "slack": "its time to spare",
+    "job_length": "the length of the job",
+    "speed_advantage": "its speed",
+    "reward_fit": "how its capability suits the task",
+    "standing": "its share so far",
+    "rare_skills": "the skills that stay free",
+    "fleet_load": "the fleet's load",
+    "time_under_load": "the time that it is tied up",
+    "demand_left": "the demand where it sets off",
+    "demand_at_end": "the demand where it ends",
+    "shift_ending": "the time left of its shift",
 }
 
 
@@ -56,7 +74,10 @@ def sentence(
         return list(dict.fromkeys(said))[:most]
 
     against = "".join(f", although {phrase}" for phrase in phrases(-1, 1))
-    return f"{opening}: {' and '.join(phrases(1, 2))}{against}."
+    favour = " and ".join(phrases(1, 2))
+    if favour.count(LEARNED_FOR) == 2:
+        favour = favour.replace(f" and {LEARNED_FOR}", " and")
+    return f"{opening}: {favour}{against}."
 
 
 def fact(
@@ -76,8 +97,8 @@ def fact(
     if name in PHRASES:
         return PHRASES[name][not good]
     feature = name.removeprefix(f"{LEARNED}.")
-    topic = "neighbours' cover" if feature.startswith("neighbor") else feature.replace("_", " ")
-    return f"the learned value of '{topic}' speaks {'for' if good else 'against'} it"
+    topic = TOPICS.get(feature, "how neighbours cover the floor")
+    return f"{LEARNED_FOR if good else LEARNED_AGAINST} {topic}"
 
 
 def amount(value: float) -> str:

@@ -19,8 +19,8 @@ Mask = NDArray[np.bool_]
 FINEST = 0.05  # metres; coarser maps are split to this
 LATTICE_NODES = 700
 DETAIL = 0.2  # metres between nodes around corners and through narrow passages
-EDGES = (44, 20)  # to the nearest lattice and detail nodes; 44 keeps open ground within 1.3%
-LINKS = (16, 14)  # likewise for a robot or a stop
+EDGES = (48, 28)  # to the nearest lattice and detail nodes; 48 keeps open ground within 1.3%
+LINKS = (20, 20)  # likewise for a robot or a stop
 STANDOFF = 0.2  # metres by which a stop may be too near a wall for the robot's centre
 
 

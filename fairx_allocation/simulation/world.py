@@ -113,7 +113,7 @@ def add_view(world: Xml.Element, low: Array, high: Array) -> None:
     add(view, "scene", "scene")
     add(view, "background_color", 0.16, 0.18, 0.21)
     (x, y), size = (low + high) / 2, float(max(high[0] - low[0], 1.5 * (high[1] - low[1])))
-    add(view, "camera_pose", x, y - 0.3 * size, 0.5 * size, 0, 1.12, np.pi / 2)
+    add(view, "camera_pose", x, y - 0.2 * size, 0.56 * size, 0, 1.27, np.pi / 2)
     for name in GUI_PANELS:
         panel = add(gui, "plugin", filename=name, name=name)
         add(panel, "gz-gui/property", "floating", type="string", key="state")
