@@ -83,3 +83,25 @@ def test_a_battery_that_does_run_flat_stops_its_robot_and_is_counted():
     figures = evaluate(world, make_policy("fairx"))
     assert (figures["flat"], figures["done"]) == (1, 0)
     assert figures["distance"] == pytest.approx(24)
+
+
+def test_a_robot_that_dies_on_the_way_does_not_keep_the_charger():
+    doomed, other = robot("doomed", 90, battery=10, charge=0.1), robot("b", 5, battery=10)
+    run = Simulator(
+        scenario([doomed, other], [task("t", release=5000)], chargers=CHARGER),
+        make_policy("formula"),
+    ).run()
+    assert run.lowest_charge["doomed"] == 0 < run.lowest_charge["b"]
+
+
+def test_a_robot_that_stands_on_the_charger_steps_aside():
+    robots = [robot("squatter", 0, 30), robot("low", battery=100, charge=0.15)]
+    _, moves = simulate(robots, [task("t", release=9, robot="low")], chargers=CHARGER)
+    (aside,) = (move for move in moves if move.robot == "squatter")
+    assert math.hypot(aside.x1, aside.y1 - 30) > 1
+
+
+@pytest.mark.parametrize("job", [task("t", 5, earliest_start=20_000), task("t", 5)])
+def test_neither_a_distant_start_nor_a_distant_charger_rules_out_a_small_task(job):
+    records, _ = simulate([robot("a", battery=20)], [job], chargers=(Pose(1, 0), Pose(600, 0)))
+    assert records["t"].status is Status.DONE

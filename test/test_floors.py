@@ -178,3 +178,16 @@ def test_demand_is_drawn_only_where_a_robot_can_go(tmp_path):
         write_scenario(tmp_path, robots=ROBOTS, map="map.yaml", demand=demand)
     ).tasks
     assert len(tasks) == 30 and max(stop.x for one in tasks for stop in (one.at, one.end)) < 2
+
+
+def test_a_robot_in_a_tight_spot_is_not_planned_out_through_the_wall():
+    floor = walled(10, 6, (0, 0.8, 7, 0.9))
+    assert floor.distance(Pose(1, 0.5), Pose(1, 3)) > 12
+    assert floor.for_radius(0.45).distance(Pose(1, 0.5), Pose(1, 3)) == math.inf
+
+
+def test_a_robot_with_a_battery_is_not_sent_down_a_lane_with_no_way_back(tmp_path):
+    graph = read_graph(write_graph(tmp_path, SQUARE | {5: (20, 0)}, [*RING, (2, 5)]))
+    site = {"floor": graph, "chargers": (Pose(0, 10),)}
+    records, _ = simulate([robot("a", battery=100)], [task("t", 20)], **site)
+    assert "no way back to a charger" in records["t"].reason

@@ -86,3 +86,12 @@ def test_the_world_needs_no_download_and_colours_robots_by_capability(tmp_path):
         for one in world.robots
     }
     assert len(colours) == len({colour for _, colour in colours}) == 5
+
+
+def test_a_robot_on_a_charger_lets_another_past_and_returns():
+    floor, charger = walled(10, 6, (6, 0, 10, 2.6), (6, 3.4, 10, 6)), Pose(7.5, 3)
+    robots = [robot("charging", 6.8, 3), robot("passing", 2, 3)]
+    world = scenario(robots, floor=floor, chargers=(charger,))
+    outcome = drive(world, [[charger], [Pose(9, 3), Pose(2, 1)]], work=15)
+    assert_safe_and_finished(outcome)
+    assert outcome.poses[0].gap(charger) < 0.35

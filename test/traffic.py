@@ -23,6 +23,7 @@ def walled(width, height, *walls, radius=0.25):
 @dataclass
 class Outcome:
     seconds: float
+    poses: tuple = ()  # at the end
     gap: float = math.inf  # the least between two robots
     wall: float = math.inf  # the least between a robot and a wall
 
@@ -43,9 +44,9 @@ def drive(world, goals, work=2.0, limit=400, step=0.1):
                     until[row], swarm.phases[row] = now + work, Phase.WORKING
                 else:
                     swarm.phases[row] = Phase.DRIVING
-                    navigator.send(own[0], poses[row], now)
+                    swarm.send(row, own[0], poses[row], now)
         if not any(goals):
-            outcome.seconds = now
+            outcome.seconds, outcome.poses = now, tuple(poses)
             break
         poses = swarm.glide(poses, now, step)
         at = points(poses)

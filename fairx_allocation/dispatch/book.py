@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from fairx_allocation.dispatch.charging import ON_THE_SPOT
 from fairx_allocation.dispatch.messages import Assignment, Order, Phase, Report
 from fairx_allocation.dispatch.planner import Choice, Planner
 from fairx_allocation.dispatch.records import REVOCABLE, Record, Status
@@ -150,7 +151,9 @@ class Book:
         if record is None:
             if member.charger != NONE:
                 return Order(errand="charger", goal=self.site.chargers[member.charger])
-            if (self.site.return_home or member.homeward) and member.robot.start:
+            if member.aside:
+                return Order(errand="parking", goal=member.aside)
+            if self.site.return_home and member.robot.start:
                 return Order(errand="home", goal=member.robot.start)
             if member.parked != NONE:
                 return Order(errand="parking", goal=self.site.parking[member.parked])
@@ -190,8 +193,9 @@ class Book:
             trouble = member.diagnose(now, lost_after, self.journal)
             if trouble != member.trouble:
                 member.trouble, self._review_at = trouble, -math.inf
-                if member.report.phase != Phase.IDLE:  # one that stands there still takes the room
-                    member.clear_errands()
+                post = self._order(member, None).goal
+                if not post or post.gap(member.report.pose) > ON_THE_SPOT:
+                    member.clear_errands()  # one that stands there still takes up the room
             if not trouble:
                 self.wake_at = min(self.wake_at, member.silent_since + lost_after)
         for name, record in list(self.tasks.held.items()):

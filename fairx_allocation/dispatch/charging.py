@@ -1,13 +1,15 @@
 """Charging is the task book's errand, whatever the policy."""
 
+import cmath
+import math
 from collections.abc import Collection, Sequence
 
 import numpy as np
 
 from fairx_allocation.dispatch.roster import Member
-from fairx_allocation.model.floor import Array, Pose, points
+from fairx_allocation.model.floor import Array, Pose, points, straight_lines
 from fairx_allocation.model.site import Site
-from fairx_allocation.policy.energy import energy_for
+from fairx_allocation.policy.energy import energy_for, way_to_charger
 from fairx_allocation.policy.situation import NONE
 
 # Fractions of a full battery. The first three count from the reserve plus the way to a charger.
@@ -17,6 +19,8 @@ RESUME = 0.45  # it may work again
 CLEARLY = 0.1
 TOP_UP = 0.75  # an idle robot below this uses a free charger
 FULL = 0.98
+
+ON_THE_SPOT = 0.5  # metres
 
 
 class Charging:
@@ -52,29 +56,53 @@ class Charging:
 
         for member in sorted(idle, key=lambda member: member.level):
             if member.charger != NONE:
-                if member.level >= FULL and self._free_parking(member, everyone) != NONE:
+                parks = member.level >= FULL and self._free_parking(member, everyone) != NONE
+                if parks or (self.site.return_home and not needy(member)):
                     self._leave(using.pop(member.charger), everyone)
-            elif needy(member) or member.level < TOP_UP:
+            elif needy(member) or (member.level < TOP_UP and not self.site.return_home):
                 metres = self._metres(member)
+                in_range = np.flatnonzero(metres <= way_to_charger(member.robot, metres)).tolist()
                 usable = [
-                    index
-                    for index in np.flatnonzero(np.isfinite(metres)).tolist()
-                    if index not in using or gives_way(using[index], member)
+                    (-using[index].level if index in using else -np.inf, metres[index], index)
+                    for index in in_range
+                    if metres[index] < np.inf
+                    and (index not in using or gives_way(using[index], member))
                 ]
                 if usable:
-                    best = min(
-                        usable, key=lambda i: (-using[i].level if i in using else -2, metres[i])
-                    )
-                    if best in using:
-                        self._leave(using[best], everyone)
+                    best = min(usable)[2]
+                    for other in everyone:
+                        if other is not member and self._occupies(other, best):
+                            self._leave(other, everyone)
                     member.clear_errands()
                     member.charger, using[best] = best, member
+
+    def _occupies(self, member: Member, charger: int) -> bool:
+        report = member.report
+        there = report.goal is None and report.pose.gap(self.site.chargers[charger]) < ON_THE_SPOT
+        return member.charger == charger or (there and member.charger == NONE and not report.ticket)
 
     def _leave(self, member: Member, everyone: Collection[Member]) -> None:
         """A charger is free only once its robot has somewhere else to go."""
         member.clear_errands()
-        member.parked = self._free_parking(member, everyone)
-        member.homeward = member.parked == NONE
+        home = member.robot.start if self.site.return_home else None
+        if home and all(home.gap(charger) >= ON_THE_SPOT for charger in self.site.chargers):
+            return
+        if not home:
+            member.parked = self._free_parking(member, everyone)
+        if member.parked == NONE:
+            member.aside = self._aside(member, everyone)
+
+    def _aside(self, member: Member, everyone: Collection[Member]) -> Pose | None:
+        """Return the emptiest of some spots around a robot."""
+        robot, pose = member.robot, member.report.pose
+        steps = (
+            cmath.rect(4 * robot.radius + ON_THE_SPOT, turn * math.tau / 12) for turn in range(12)
+        )
+        spots = [Pose(pose.x + step.real, pose.y + step.imag) for step in steps]
+        taken = [*self.site.chargers, *(other.aside or other.report.pose for other in everyone)]
+        room = straight_lines(points(spots), points(taken)).min(axis=1)
+        room[np.isinf(self._metres(member, spots))] = 0
+        return spots[room.argmax()] if room.any() else None
 
     def _free_parking(self, member: Member, everyone: Collection[Member]) -> int:
         metres = self._metres(member, self.site.parking)
@@ -87,7 +115,8 @@ class Charging:
         return floor.distances(points([member.report.pose]), goals)[0]
 
     def _floor(self, member: Member) -> float:
-        """Return the level that just gets a robot to any charger with its reserve intact."""
-        robot, metres = member.robot, self._metres(member)
-        seconds = metres[np.isfinite(metres)].max(initial=0.0) / robot.speed
+        """Return the level that just gets a robot to a charger with its reserve intact."""
+        robot = member.robot
+        metres = float(way_to_charger(robot, self._metres(member)))
+        seconds = metres / robot.speed if metres < np.inf else 0.0
         return robot.reserve + member.drain * energy_for(robot, seconds, seconds) / robot.battery

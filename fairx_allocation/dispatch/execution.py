@@ -87,8 +87,7 @@ class Execution:
         return self._enter(Phase.ARRIVED, None) if self.phase == Phase.DRIVING else None
 
     def failed(self, detail: str) -> Drive | None:
-        """The driver could not reach the goal."""
-        self._errand_over = True
+        """The driver could not reach the goal. An errand is tried again at the next renewal."""
         return self._finish(Result.FAILED, detail)
 
     def tick(self, now: float) -> Drive | None:

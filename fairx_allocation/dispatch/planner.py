@@ -184,7 +184,8 @@ class Planner:
             robots = situation.fleet.robots
             most = np.array([[(FULL - robot.reserve) * robot.battery] for robot in robots])
             waiting = [record.status is Status.WAITING for record in records]
-            rows = np.flatnonzero((short & waiting & (energy_needed(situation) < most)).any(axis=1))
+            within = energy_needed(situation, from_charger=True) < most
+            rows = np.flatnonzero((short & waiting & within).any(axis=1))
             self._wanting = {robots[row].name for row in rows.tolist()}
             self.hopeful |= bool(self._wanting)
 

@@ -24,7 +24,7 @@ class Member:
     trouble: str = ""  # why it gets no work
     parked: int = NONE
     charger: int = NONE
-    homeward: bool = False  # it has been sent off a charger, and no parking place is free
+    aside: Pose | None = None  # where it makes room at a charger, if no parking place is free
     resting: bool = False  # it must charge before it works again
     measured: float = 0.0  # watt-hours that its battery has lost
     modelled: float = 0.0  # and that it should have lost meanwhile
@@ -47,7 +47,7 @@ class Member:
         return MARGIN * max(1.0, (self.measured + FEARED_DRAIN * doubt) / (self.modelled + doubt))
 
     def clear_errands(self) -> None:
-        self.parked, self.charger, self.homeward = NONE, NONE, False
+        self.parked, self.charger, self.aside = NONE, NONE, None
 
     def accept(self, report: Report, now: float, lost_after: float) -> bool:
         """Take a report, unless a newer one has overtaken it."""

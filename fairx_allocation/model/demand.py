@@ -48,7 +48,7 @@ class Demand:
             check_number("skills", share, 0, 1)
 
     def draw(self, rng: np.random.Generator, usable: Usable | None = None) -> list[Task]:
-        """Positions that are not `usable` are drawn again."""
+        """Random positions that are not `usable` are drawn again."""
         releases = np.cumsum(rng.exponential(1 / self.rate, self.count))
         pickups, drops = (self._usable(ends, rng, usable) for ends in (self.pickups, self.drops))
         return [
@@ -69,12 +69,16 @@ class Demand:
     def _usable(
         self, centres: tuple[Pose, ...], rng: np.random.Generator, usable: Usable | None
     ) -> list[Pose]:
+        if centres and not self.spread:
+            return self._positions(centres, rng)
         found: list[Pose] = []
         for _ in range(MAX_DRAWS):
             found += filter(usable, self._positions(centres, rng))
             if len(found) >= self.count:
                 return found[: self.count]
-        raise FieldError("area", "has almost no positions that a robot can reach")
+        raise FieldError(
+            "spread" if centres else "area", "gives almost no positions that a robot can reach"
+        )
 
     def _positions(self, centres: tuple[Pose, ...], rng: np.random.Generator) -> list[Pose]:
         if not centres:

@@ -95,13 +95,14 @@ class MapRoadmap(Roadmap):
     def join(self, positions: Array, arriving: bool) -> Access:
         via = positions.copy()
         cells = self.grid.to_cells(positions)
-        off_map = ((cells < 0) | (cells >= self.fits.shape[::-1])).any(axis=1)
+        off_map = np.asarray(((cells < 0) | (cells >= self.fits.shape[::-1])).any(axis=1))
         cramped = off_map | ~self._nearly_fits[self.grid.index(positions)]
-        if self._rim.n:
-            via[cramped] = self._rim.data[self._rim.query(positions[cramped])[1]]
+        trapped = cramped.copy()
+        if self._rim.n and cramped.any():
+            via[cramped], trapped[cramped] = self._way_out(positions[cramped], off_map[cramped])
         offset = np.linalg.norm(via - positions, axis=1)
         if arriving:  # a robot gets out of any tight spot, but is not sent into one
-            offset[(offset > STANDOFF) | (not self._rim.n)] = np.inf
+            offset[(offset > STANDOFF) | trapped] = np.inf
         nodes, seen = self._visible_nodes(via, LINKS, self._nearly_fits)
         metres = np.linalg.norm(self.nodes[nodes] - via[:, None], axis=2)
         return Access(via, offset, nodes, np.where(seen, metres, np.inf))
@@ -111,6 +112,17 @@ class MapRoadmap(Roadmap):
         rows, columns = np.nonzero(near)
         near[near] = self._sees(origins.via[rows], goals.via[columns], self._nearly_fits)
         return near
+
+    def _way_out(self, positions: Array, off_map: Mask) -> tuple[Array, Mask]:
+        """Return the nearest spots where the robot fits, and for which none is in sight."""
+        ranks = np.arange(1, min(self._rim.n, 24) + 1)
+        spots = self._rim.data[self._rim.query(positions, ranks)[1]]
+        starts, passable = positions.repeat(len(ranks), axis=0), self.grid.passable
+        seen = self._sees(starts, spots.reshape(-1, 2), passable).reshape(len(positions), -1)
+        seen[off_map | ~passable[self.grid.index(positions)]] = True  # it is badly localised
+        trapped = np.asarray(~seen.any(axis=1))
+        nearest = spots[np.arange(len(positions)), seen.argmax(axis=1)]
+        return np.where(trapped[:, None], positions, nearest), trapped
 
     def _lattice(self) -> Array:
         chosen = np.zeros_like(self.fits)

@@ -80,16 +80,16 @@ def read_site(outline: Outline) -> Site:
     with located("fairness"):
         fairness = read_settings(Fairness, top.values.get("fairness", {}))
     parking, chargers = (
-        dict.fromkeys(read_positions(top, key, outline.places, floor))
+        {pose[:2]: pose for pose in read_positions(top, key, outline.places, floor)}
         for key in ("parking", "chargers")
     )
-    for pose in chargers.keys() & parking.keys():
-        raise FieldError("chargers", f"({pose.x:g}, {pose.y:g}) is a parking place too")
+    for x, y in chargers.keys() & parking.keys():
+        raise FieldError("chargers", f"({x:g}, {y:g}) is a parking place too")
     return Site(
         floor=floor,
         places=outline.places,
-        parking=tuple(parking),
-        chargers=tuple(chargers),
+        parking=tuple(parking.values()),
+        chargers=tuple(chargers.values()),
         objective=weights,
         fairness=fairness,
         return_home="return_home" in top and top.flag("return_home"),
@@ -120,7 +120,7 @@ def read_listed_tasks(outline: Outline, site: Site) -> list[Task]:
 
 
 def draw_tasks(demand: Demand, floor: Floor, robots: list[Robot], seed: int) -> list[Task]:
-    """Among walls, draw only positions that the widest robot can leave for its start."""
+    """Among walls, draw only positions that the widest robot can reach from its start."""
     widest = max((one for one in robots if one.start), key=lambda one: one.radius, default=None)
 
     def usable(pose: Pose) -> bool:
@@ -128,7 +128,7 @@ def draw_tasks(demand: Demand, floor: Floor, robots: list[Robot], seed: int) -> 
             return False
         if widest is None or widest.start is None:
             return True
-        return floor.for_radius(widest.radius).distance(pose, widest.start) < math.inf
+        return floor.for_radius(widest.radius).distance(widest.start, pose) < math.inf
 
     return demand.draw(np.random.default_rng(seed), usable)
 

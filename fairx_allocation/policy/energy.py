@@ -7,6 +7,9 @@ import numpy as np
 from fairx_allocation.model.floor import Array, points
 from fairx_allocation.model.robot import Robot
 from fairx_allocation.policy.situation import Situation
+from fairx_allocation.policy.tuning import TUNING
+
+CHOICE = 0.1  # of a battery, spent at most to reach another charger than the nearest
 
 
 def energy_for(robot: Robot, seconds: Any, driving: Any) -> Any:
@@ -14,23 +17,36 @@ def energy_for(robot: Robot, seconds: Any, driving: Any) -> Any:
     return (robot.idle_power * seconds + robot.drive_power * driving) / 3600
 
 
-def energy_needed(situation: Situation) -> Array:
+def way_to_charger(robot: Robot, metres: Array) -> Any:
+    """Map [..., chargers] distances to the one to allow for; infinite if none is in reach.
+
+    The nearest may be taken, so it is the farthest that costs only a little more.
+    """
+    extra = CHOICE * robot.battery / max(energy_for(robot, 1.0, 1.0), 1e-9) * robot.speed
+    within = metres <= metres.min(axis=-1, keepdims=True) + extra
+    return np.where(within, metres, 0.0).max(axis=-1)
+
+
+def energy_needed(situation: Situation, from_charger: bool = False) -> Array:
     """Return [robots, tasks] watt-hours, the way on to a charger included.
 
-    That is the farthest one in reach, as it may be the only one that is free by then.
+    With `from_charger`, as if robots that are on none set off from the one nearest to the task.
     """
-    fleet, site = situation.fleet, situation.site
+    fleet, backlog, chargers = situation.fleet, situation.backlog, points(situation.site.chargers)
     needed = np.zeros_like(situation.travel)
     for floor, rows in situation.floors:
-        onward = np.zeros(needed.shape[1])
-        if site.chargers:
-            metres = floor.distances(situation.backlog.end, points(site.chargers))
-            onward = np.where(np.isfinite(metres), metres, 0.0).max(axis=1)
+        onward = floor.distances(backlog.end, chargers)
         for row in rows[np.isfinite(fleet.energy[rows])].tolist():
-            robot = fleet.robots[row]
-            driving = (situation.metres[row] + situation.carry[row] + onward) / robot.speed
-            early = np.maximum(situation.backlog.ready_in - situation.arrive_in[row], 0)
-            seconds = driving + early + situation.backlog.work
-            with np.errstate(invalid="ignore"):  # unreachable pairs are barred anyway
-                needed[row] = fleet.drain[row] * energy_for(robot, seconds, driving)
+            robot, metres = fleet.robots[row], situation.metres[row]
+            if np.isfinite(floor.distances(fleet.origin[row, None], chargers)).any():
+                if from_charger and not fleet.docked[row]:
+                    metres = floor.distances(chargers, backlog.at).min(axis=0)
+                metres = metres + way_to_charger(robot, onward)
+            driving = (metres + situation.carry[row]) / robot.speed
+            early = np.clip(
+                backlog.ready_in - situation.arrive_in[row], 0, TUNING.lead * situation.trip
+            )
+            with np.errstate(invalid="ignore"):
+                watt_hours = energy_for(robot, driving + early + backlog.work, driving)
+            needed[row] = np.where(driving < np.inf, fleet.drain[row] * watt_hours, np.inf)
     return needed

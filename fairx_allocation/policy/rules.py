@@ -62,6 +62,8 @@ def why_barred(situation: Situation, bar: int, row: int, column: int) -> str:
             return f"has no way to the {stop} at its radius of {robot.radius:g} m"
         case Bar.BATTERY:
             needed, spare = energy_needed(situation)[row, column], situation.fleet.energy[row]
+            if needed == np.inf:
+                return "would have no way back to a charger"
             return f"needs {needed:.1f} Wh and has {max(spare, 0):.1f} Wh above its reserve"
         case Bar.CHARGING:
             return "must charge first"

@@ -163,4 +163,5 @@ class Stack:
             publisher.publish(message)
 
     def _on_goal(self, message: Any) -> None:
-        self.navigator.send(convert.pose_from_geometry(message.pose), self.pose, self.node.time)
+        goal = convert.pose_from_geometry(message.pose)
+        self.node.swarm.send(self.row, goal, self.pose, self.node.time)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from fairx_allocation.dispatch.book import Book, Saved, Step, Timing
 from fairx_allocation.dispatch.execution import Drive, Execution
 from fairx_allocation.dispatch.records import Record, Status
+from fairx_allocation.model.checks import check_number, located
 from fairx_allocation.model.scenario import Scenario
 from fairx_allocation.policy.neighbors import SLOTS
 from fairx_allocation.policy.situation import Policy
@@ -16,6 +17,7 @@ from fairx_allocation.simulation.battery import Battery
 from fairx_allocation.simulation.body import Body, Move
 
 READING_PERIOD = 30.0  # seconds between reports of a battery's level
+LONGEST_WITH_BATTERIES = 100 * 86_400.0  # seconds, as each reading takes a step
 PATIENCE = 86_400.0  # seconds of charging to wait for a task to become feasible
 
 Observer = Callable[[Book, Step, float], None]
@@ -40,6 +42,10 @@ class Simulator:
         observer: Observer | None = None,
     ) -> None:
         floor = scenario.site.floor
+        if any(robot.battery for robot in scenario.robots):
+            for task in scenario.tasks:
+                with located(f"task {task.id!r}, with batteries to simulate"):
+                    check_number("release", task.ready, 0, LONGEST_WITH_BATTERIES)
         self.book = Book(scenario.site, policy, saved or Saved(), Timing(), neighbors)
         self.observer = observer
         self.unreleased = deque(sorted(scenario.tasks, key=lambda task: (task.release, task.id)))

@@ -13,6 +13,8 @@ from fairx_allocation.simulation.battery import Battery
 from fairx_allocation.simulation.navigator import Navigator
 
 QUEUE_GAP = 1.2  # metres left to a robot that works at one's goal
+OFF_POST = 0.3  # metres
+EXILE = 60.0  # seconds that a robot stays out of another's way at most
 DOCK_RANGE = 0.5  # metres from a charger within which a standing robot charges
 TURN_GAIN, TURN_RATE = 5.0, 3.5  # per second; radians per second
 ALIGNED = 0.1  # radians
@@ -42,6 +44,13 @@ class Swarm:
         )
         self.velocity = np.zeros(len(robots), dtype=complex)
         self._rng = np.random.default_rng(0)
+        self._post: dict[int, Pose] = {}  # by row: where a robot returns to if it is moved
+        self._exiled: dict[int, tuple[Navigator, Pose, float]] = {}  # for whom, bound where, until
+
+    def send(self, row: int, goal: Pose, pose: Pose, now: float) -> None:
+        self._post.pop(row, None)
+        self._exiled.pop(row, None)
+        self.navigators[row].send(goal, pose, now)
 
     def steer(self, poses: list[Pose], now: float) -> Array:
         """Return the velocities, as x + iy, that the robots should have; then `brake` them."""
@@ -107,12 +116,9 @@ class Swarm:
         self, row: int, poses: list[Pose], now: float, obstacles: list[tuple[Pose, float]]
     ) -> tuple[complex, float]:
         navigator, pose = self.navigators[row], poses[row]
-        robot, left_behind = navigator.robot, navigator.reached
-        if left_behind and pose.gap(left_behind) > 0.3:
-            if left_behind[:2] in self.posts or self.phases[row] == Phase.ARRIVED:
-                navigator.send(left_behind, pose, now)  # it was pushed off its place
-            else:
-                navigator.reached = None
+        robot = navigator.robot
+        if navigator.goal is None:
+            self._keep_post(row, pose, now)
         stride = robot.speed * self.handling.reaction
         aim = navigator.aim(pose, now, max(0.1, min(stride, 0.3)), obstacles)
         if aim is None or navigator.goal is None:
@@ -130,12 +136,29 @@ class Swarm:
         speed = min(robot.speed, left / self.handling.reaction)
         return (way / abs(way) * speed if way else 0j), left / robot.speed + 0.2
 
+    def _keep_post(self, row: int, pose: Pose, now: float) -> None:
+        navigator = self.navigators[row]
+        if reached := navigator.reached:
+            if reached[:2] in self.posts or self.phases[row] == Phase.ARRIVED:
+                self._post.setdefault(row, reached)
+            if pose.gap(reached) > OFF_POST:
+                navigator.reached = None
+        if row in self._exiled:
+            passing, bound_for, until = self._exiled[row]
+            if passing.goal == bound_for and now < until:
+                return
+            del self._exiled[row]
+        if (post := self._post.get(row)) and pose.gap(post) > OFF_POST:
+            navigator.send(post, pose, now)
+
     def _evict(self, row: int, poses: list[Pose], now: float) -> None:
         """Send idle robots that are cornered in this one's way to where there is room to pass."""
         radius, goal = self.crowd.radius, self.navigators[row].goal
         for other, (navigator, pose) in enumerate(zip(self.navigators, poses, strict=True)):
             touching = pose.gap(poses[row]) < radius[row] + radius[other] + 0.6
-            if goal and touching and navigator.goal is None and self.phases[other] == Phase.IDLE:
+            unasked = navigator.goal in (None, self._post.get(other)) and other != row
+            able = self.phases[other] < Phase.WORKING and self.batteries[other].level(now)
+            if goal and touching and unasked and able and row not in self._exiled:
                 spots = pose[:2] + self._rng.normal(0, 1, (200, 2)) * self._rng.uniform(
                     1, 6, (200, 1)
                 )
@@ -148,3 +171,4 @@ class Swarm:
                 if np.isfinite(metres).any():
                     navigator.send(Pose(*spots[metres.argmin()].tolist()), pose, now)
                     navigator.since = -math.inf
+                    self._exiled[other] = (self.navigators[row], goal, now + EXILE)
