@@ -191,3 +191,11 @@ def test_a_robot_with_a_battery_is_not_sent_down_a_lane_with_no_way_back(tmp_pat
     site = {"floor": graph, "chargers": (Pose(0, 10),)}
     records, _ = simulate([robot("a", battery=100)], [task("t", 20)], **site)
     assert "no way back to a charger" in records["t"].reason
+
+
+def test_no_robot_parks_where_there_is_no_way_back(tmp_path):
+    graph = read_graph(write_graph(tmp_path, SQUARE | {5: (90, 0)}, [*RING, (2, 5)]))
+    tasks = [task(f"t{n}", 90, after=("first",)) for n in range(30)]
+    tasks.append(task("first", 5, release=400))
+    records, _ = simulate([robot("a")], tasks, floor=graph, parking=(Pose(90, 0),))
+    assert all(record.status is Status.DONE for record in records.values())

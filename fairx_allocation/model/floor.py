@@ -37,6 +37,8 @@ def points(poses: Sequence[Pose]) -> Array:
 class Floor:
     """An open floor, where robots drive in straight lines; maps and route graphs refine it."""
 
+    one_way = False  # whether there may be a way there but none back
+
     def for_radius(self, radius: float) -> "Floor":
         """Return this floor as a robot of that size can use it."""
         return self

@@ -21,6 +21,8 @@ PROPERTIES = ("id", "startid", "endid", "frame")
 class RouteGraph(Roadmap):
     """A position off the graph is joined straight to the nearest point of a lane."""
 
+    one_way = True
+
     def __init__(self, nodes: Array, edges: NDArray[Any], text: str) -> None:
         super().__init__(nodes, edges)
         self.edges, self._text = edges, text

@@ -77,8 +77,8 @@ def park(situation: Situation, idle: Indices, network: Network | None) -> dict[i
         TUNING.parking_cost * (metres - np.nan_to_num(ahead, posinf=0.0)[:, None]) / situation.pace
     )
     cost[:, lost] = np.inf
-    if np.isinf(onward).any():  # one-way lanes: never park where present demand is out of reach
-        cost[np.isfinite(coverage.settled[idle]) @ np.isinf(onward).T] = np.inf
+    if floor.one_way:  # never park where there is no way back
+        cost[np.isinf(floor.distances(places, fleet.origin[idle])).T] = np.inf
     moves: dict[int, int] = {}
     while idle.size:
         line, each = coverage.line(), np.arange(len(idle))[:, None]
