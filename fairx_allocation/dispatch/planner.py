@@ -179,8 +179,8 @@ class Planner:
         self, situation: Situation, table: Indices, records: Sequence[Record]
     ) -> None:
         """Note the robots that could take a waiting task once they have charged."""
-        short = np.isin(table, (Bar.BATTERY, Bar.CHARGING)) if self.site.chargers else None
-        if short is not None and short.any():
+        short = (table == Bar.BATTERY) | (table == Bar.CHARGING)
+        if self.site.chargers and short.any():
             robots = situation.fleet.robots
             most = np.array([[(FULL - robot.reserve) * robot.battery] for robot in robots])
             waiting = [record.status is Status.WAITING for record in records]
@@ -198,4 +198,4 @@ class Planner:
             engaged = member.charger != NONE or member.robot.name in self.tasks.held
             if not (taken or engaged or self.site.return_home):
                 member.clear_errands()
-                member.parked = range(len(self.site.parking))[place]
+                member.parked = place

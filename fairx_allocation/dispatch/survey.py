@@ -1,6 +1,7 @@
 """Turns the book's robots and records into the tables that a policy reads."""
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from fairx_allocation.dispatch.messages import Order, Phase
 from fairx_allocation.dispatch.records import Record
 from fairx_allocation.dispatch.roster import Member
 from fairx_allocation.dispatch.tasks import Tasks
-from fairx_allocation.model.floor import Array, Floor
+from fairx_allocation.model.floor import Array, Floor, Pose, points
 from fairx_allocation.policy import neighbors
 from fairx_allocation.policy.energy import energy_for
 from fairx_allocation.policy.fairness import Balance
@@ -33,48 +34,61 @@ def survey_fleet(
 ) -> Fleet:
     """With `ideal_neighbors`, each robot hears that many at once, whatever its report says."""
     columns = {task.id: column for column, task in enumerate(backlog.tasks)}
-    rows = []
-    for member in members:
-        robot, told = member.robot, member.report.features
-        record = held.get(robot.name)
-        holding = columns.get(record.task.id, NONE) if record else NONE
-        off_for = max(0.0, robot.on_duty - now)
-        left = max(off_for, told.free_in - (now - member.heard_at))
-        if record and holding == NONE:
-            origin, busy = record.task.end, True
-            free_in = left
-            if member.report.ticket != record.ticket:
-                free_in = time_to_finish(member, record, floor, now)
-        else:
-            origin, free_in, busy = member.position(floor, now), off_for, off_for > 0
-        own = (origin.x, origin.y, free_in, busy, holding, member.parked)
-        spare = spare_energy(member, free_in - off_for)
-        battery = (spare, member.drain, member.resting, member.charger != NONE)
-        rows.append((*own, told.x, told.y, left, robot.speed, *battery))
-    table = np.array(rows, dtype=float).reshape(-1, 14)
+    outlooks = [outlook(one, held.get(one.robot.name), columns, floor, now) for one in members]
+    origins, free_in, busy, holding, energy, told = zip(*outlooks, strict=True)
+    features = neighbors.as_table(told)
 
     def listen() -> Array:
         if ideal_neighbors is not None:
-            return neighbors.nearest_in_slots(table[:, 6:10], ideal_neighbors)
+            return neighbors.nearest_in_slots(features, ideal_neighbors)
         return neighbors.in_slots(
             [[one.aged(now - m.heard_at) for one in m.report.neighbors] for m in members]
         )
 
     return Fleet(
         robots=[member.robot for member in members],
-        origin=table[:, :2],
-        free_in=table[:, 2],
-        busy=table[:, 3].astype(bool),
-        holding=table[:, 4].astype(np.intp),
-        parked=table[:, 5].astype(np.intp),
+        origin=points(origins),
+        free_in=np.array(free_in, dtype=float),
+        busy=np.array(busy),
+        holding=np.array(holding),
+        parked=np.array([member.parked for member in members]),
         share=balance.share,
         standing=balance.standing,
-        energy=table[:, 10],
-        drain=table[:, 11],
-        resting=table[:, 12].astype(bool),
-        docked=table[:, 13].astype(bool),
-        features=table[:, 6:10],
+        energy=np.array(energy),
+        drain=np.array([member.drain for member in members]),
+        resting=np.array([member.resting for member in members]),
+        docked=np.array([member.charger != NONE for member in members]),
+        features=features,
         listen=listen,
+    )
+
+
+class Outlook(NamedTuple):
+    """One robot's entries in the `Fleet` columns that take working out."""
+
+    origin: Pose
+    free_in: float
+    busy: bool
+    holding: int
+    energy: float
+    features: neighbors.Features
+
+
+def outlook(
+    member: Member, record: Record | None, columns: Mapping[str, int], floor: Floor, now: float
+) -> Outlook:
+    told, off_for = member.report.features, max(0.0, member.robot.on_duty - now)
+    left = max(off_for, told.free_in - (now - member.heard_at))
+    holding = columns.get(record.task.id, NONE) if record else NONE
+    if record and holding == NONE:
+        origin, busy = record.task.end, True
+        reported = member.report.ticket == record.ticket
+        free_in = left if reported else time_to_finish(member, record, floor, now)
+    else:
+        origin, free_in, busy = member.position(floor, now), off_for, off_for > 0
+    features = neighbors.Features(told.name, told.x, told.y, left, member.robot.speed)
+    return Outlook(
+        origin, free_in, busy, holding, spare_energy(member, free_in - off_for), features
     )
 
 

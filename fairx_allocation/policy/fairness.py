@@ -74,7 +74,7 @@ class Ledger:
     amounts: dict[str, float] = field(default_factory=dict)
     duty: dict[str, float] = field(default_factory=dict)
     tasks: float = 0.0
-    price: float = field(default_factory=lambda: TUNING.first_price)
+    price: float = TUNING.first_price
     time: float = 0.0
 
     def advance(self, now: float, present: Iterable[Robot], half_life: float) -> None:
