@@ -102,4 +102,6 @@ def fact(
 
 
 def amount(value: float) -> str:
+    if abs(value) < 0.1:
+        return "under 0.1"
     return f"{abs(value):.0f}" if abs(value) >= 9.5 else f"{abs(value):.2g}"
