@@ -70,3 +70,9 @@ def test_nothing_is_granted_while_the_journal_cannot_be_written(tmp_path):
     bench.until(lambda: bench.record("t").status is Status.DONE)
     with read_journal(tmp_path / "j.db") as journal:
         assert journal.record("t").status is Status.DONE
+
+
+def test_a_scenarios_tasks_wait_for_the_clock_to_start(tmp_path):
+    bench = Bench(tmp_path / "j.db", [robot("a")], [task("t", 3)])
+    assert not bench.allocator.step(0.0).changed
+    assert [record.task.id for record in bench.allocator.step(0.1).changed] == ["t"]

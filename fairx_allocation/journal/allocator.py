@@ -90,7 +90,8 @@ class Allocator:
 
     def step(self, now: float) -> Step:
         """Return what may be published: nothing, for as long as the journal fails."""
-        while self.unreleased and self.unreleased[0].release <= now:
+        # A simulation's clock stands at zero until all robots have joined: none gets a head start.
+        while now > 0 and self.unreleased and self.unreleased[0].release <= now:
             self.book.submit(self._scheduled.pop(self.unreleased.popleft().id), 0.0, now)
         step = self.book.step(now)
         self._unexplained += step.choices
