@@ -53,7 +53,7 @@ def write_graph(folder, nodes=SQUARE, edges=RING):
         ({}, [100, -1, -1, 0]),  # grey 205 is 0.19608, just over the threshold
         ({"free_thresh": 0.25}, [100, -1, 0, 0]),
         ({"negate": True}, [0, -1, 100, 100]),
-        ({"mode": "scale"}, [100, 91, 0, 0]),
+        ({"mode": "scale"}, [100, 91, 1, 0]),
         ({"mode": "raw"}, [0, 100, -1, -1]),
     ],
 )

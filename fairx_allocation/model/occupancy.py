@@ -110,7 +110,8 @@ def occupancies(row: Row, mode: str) -> NDArray[np.int8]:
     darkness = greys.astype(np.float32) / np.float32(255)
     if not ("negate" in row and row.flag("negate")):
         darkness = 1 - darkness
-    scaled = np.round(100 * (darkness - free) / max(occupied - free, 1e-9))
+    # At least 1, so that FREE means just what is under the threshold; all below 100 is passable.
+    scaled = np.round(100 * (darkness - free) / max(occupied - free, 1e-9)).clip(min=1)
     sides = [darkness <= np.float32(free), darkness >= np.float32(occupied)]
     return np.select(sides, [FREE, OCCUPIED], scaled if mode == "scale" else UNKNOWN).astype(
         np.int8
