@@ -20,7 +20,7 @@ CLEARLY = 0.1
 TOP_UP = 0.75  # an idle robot below this uses a free charger
 FULL = 0.98
 
-ON_THE_SPOT = 0.5  # metres
+ON_THE_SPOT = 0.5  # metres within which a robot stands on a charger or parking place
 
 
 class Charging:

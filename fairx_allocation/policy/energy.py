@@ -35,10 +35,12 @@ def energy_needed(situation: Situation, from_charger: bool = False) -> Array:
     fleet, backlog, chargers = situation.fleet, situation.backlog, points(situation.site.chargers)
     needed = np.zeros_like(situation.travel)
     for floor, rows in situation.floors:
+        powered = rows[np.isfinite(fleet.energy[rows])]
         onward = floor.distances(backlog.end, chargers)
-        for row in rows[np.isfinite(fleet.energy[rows])].tolist():
+        to_chargers = floor.distances(fleet.origin[powered], chargers)
+        for row, own in zip(powered.tolist(), to_chargers, strict=True):
             robot, metres = fleet.robots[row], situation.metres[row]
-            if np.isfinite(floor.distances(fleet.origin[row, None], chargers)).any():
+            if np.isfinite(own).any():
                 if from_charger and not fleet.docked[row]:
                     metres = floor.distances(chargers, backlog.at).min(axis=0)
                 metres = metres + way_to_charger(robot, onward)

@@ -91,10 +91,9 @@ class Simulator:
         return min(release, self.book.wake_at, self.alarms[0][0] if self.alarms else math.inf)
 
     def _due(self, name: str) -> float:
-        arrives_at = self.bodies[name].arrives_at
-        stops_at = (
-            min(arrives_at, self.batteries[name].flat_at) if arrives_at < math.inf else arrives_at
-        )
+        stops_at = self.bodies[name].arrives_at
+        if stops_at < math.inf:
+            stops_at = min(stops_at, self.batteries[name].flat_at)
         return min(self.agents[name].wake_at, stops_at)
 
     def _wake(self, name: str, now: float) -> None:

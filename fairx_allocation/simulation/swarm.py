@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fairx_allocation.dispatch.charging import ON_THE_SPOT
 from fairx_allocation.dispatch.messages import Phase
 from fairx_allocation.model.floor import Array, Pose, points
 from fairx_allocation.model.scenario import Scenario
@@ -15,7 +16,6 @@ from fairx_allocation.simulation.navigator import Navigator
 QUEUE_GAP = 1.2  # metres left to a robot that works at one's goal
 OFF_POST = 0.3  # metres
 EXILE = 60.0  # seconds that a robot stays out of another's way at most
-DOCK_RANGE = 0.5  # metres from a charger within which a standing robot charges
 TURN_GAIN, TURN_RATE = 5.0, 3.5  # per second; radians per second
 ALIGNED = 0.1  # radians
 
@@ -78,7 +78,7 @@ class Swarm:
         safe = velocity * self.crowd.brake(at, velocity)
         for pose, speed, battery in zip(poses, abs(safe).tolist(), self.batteries, strict=True):
             if battery.robot.battery:
-                docked = not speed and any(pose.gap(one) < DOCK_RANGE for one in self.chargers)
+                docked = not speed and any(pose.gap(one) < ON_THE_SPOT for one in self.chargers)
                 battery.use(now, speed / battery.robot.speed, docked)
         return safe
 
