@@ -1,5 +1,6 @@
 """The topics and services of an active allocator."""
 
+from collections.abc import Callable
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
@@ -32,25 +33,37 @@ class FleetInterface:
         self.diagnostics = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self.markers = node.create_publisher(MarkerArray, "fleet/markers", NEWEST)
         self.site_markers = markers.site_markers(self.book.site)
-        self.listener = FleetListener(node, self._on_report)
-        self.inbox = subscribe(node, msg.Task, "fleet/tasks", self._on_task, STREAM)
+        self.closed, guarded = False, self._until_closed
+        self.listener = FleetListener(node, guarded(self._on_report))
+        self.inbox = subscribe(node, msg.Task, "fleet/tasks", guarded(self._on_task), STREAM)
         self.services = [
-            node.create_service(
-                srv.SubmitTasks, "fleet/submit_tasks", self._submit, qos_profile=STREAM
-            ),
-            node.create_service(srv.GetTask, "fleet/get_task", self._get_task),
-            node.create_service(srv.GetStatus, "fleet/get_status", self._get_status),
-            node.create_service(srv.CommandTask, "fleet/command_task", self._command),
+            node.create_service(kind, f"fleet/{name}", guarded(answer), qos_profile=STREAM)
+            for kind, name, answer in (
+                (srv.SubmitTasks, "submit_tasks", self._submit),
+                (srv.GetTask, "get_task", self._get_task),
+                (srv.GetStatus, "get_status", self._get_status),
+                (srv.CommandTask, "command_task", self._command),
+            )
         ]
-        self.alarm = Alarm(node, stopwatch, self._step)
+        self.alarm = Alarm(node, stopwatch, guarded(self._step))
         self.timers = [
-            every(node, heartbeat, self._renew),
-            every(node, 1.0, self._inform),
-            every(node, 0.25, self._draw),
+            every(node, heartbeat, guarded(self._renew)),
+            every(node, 1.0, guarded(self._inform)),
+            every(node, 0.25, guarded(self._draw)),
         ]
 
+    def _until_closed(self, callback: Callable[..., Any]) -> Callable[..., Any]:
+        """The executor still runs the events that it had queued for what has been destroyed."""
+
+        def guarded(*arguments: Any) -> Any:
+            if not self.closed:
+                return callback(*arguments)
+            return arguments[-1] if arguments else None  # a service must return its response
+
+        return guarded
+
     def close(self) -> None:
-        node = self.node
+        node, self.closed = self.node, True
         for timer in (self.alarm.timer, *self.timers):
             node.destroy_timer(timer)
         for service in self.services:

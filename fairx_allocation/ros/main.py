@@ -4,6 +4,7 @@ import importlib
 import os
 import signal
 import sys
+from contextlib import suppress
 
 from fairx_allocation.model.checks import InputError
 
@@ -31,6 +32,7 @@ def run(module: str, name: str) -> int:
         signal.signal(number, lambda *_: stopping.append(True))
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our matrices are too small for more
     import rclpy
+    from rclpy.exceptions import InvalidHandle
     from rclpy.experimental import EventsExecutor
     from rclpy.signals import SignalHandlerOptions
 
@@ -40,7 +42,8 @@ def run(module: str, name: str) -> int:
         executor = EventsExecutor()
         executor.add_node(node)
         while not stopping:
-            executor.spin_once(timeout_sec=0.2)
+            with suppress(InvalidHandle):  # a request was queued for a service that has closed
+                executor.spin_once(timeout_sec=0.2)
         executor.shutdown()
         node.destroy_node()
     except InputError as error:

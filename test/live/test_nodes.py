@@ -8,7 +8,7 @@ from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState
 from visualization_msgs.msg import MarkerArray
 
-from fairx_allocation import msg
+from fairx_allocation import msg, srv
 from fairx_allocation.model.checks import InputError
 from fairx_allocation.ros.wiring import LATCHED, NEWEST
 
@@ -158,8 +158,7 @@ def test_a_killed_agents_work_is_stranded_until_an_operator_decides(live):
     assert live.client.command("t", "done").status.status == "done"
 
 
-def test_without_autostart_the_allocator_follows_its_lifecycle(live):
-    live.start(with_parameters(live.describe(robots=TWO), "allocator", autostart=False))
+def lifecycle(live):
     manager = live.node.create_client(ChangeState, "/sim/allocator/change_state")
     live.until(manager.service_is_ready)
 
@@ -168,6 +167,26 @@ def test_without_autostart_the_allocator_follows_its_lifecycle(live):
         live.until(future.done)
         assert future.result().success
 
+    return change
+
+
+def test_a_busy_allocator_survives_deactivation_with_events_in_its_queue(live, capfd):
+    live.start(with_parameters(live.describe(robots=TWO), "allocator", heartbeat=0.01))
+    change = lifecycle(live)
+    asker = live.node.create_client(srv.GetStatus, "/sim/fleet/get_status")
+    for _ in range(15):
+        live.until(asker.service_is_ready)
+        for _ in range(100):
+            asker.call_async(srv.GetStatus.Request())
+        change(Transition.TRANSITION_DEACTIVATE)
+        change(Transition.TRANSITION_ACTIVATE)
+    live.until_running(2)
+    assert "Traceback" not in capfd.readouterr().err
+
+
+def test_without_autostart_the_allocator_follows_its_lifecycle(live):
+    live.start(with_parameters(live.describe(robots=TWO), "allocator", autostart=False))
+    change = lifecycle(live)
     change(Transition.TRANSITION_CONFIGURE)
     assert not live.subscribers("fleet/tasks")
     change(Transition.TRANSITION_ACTIVATE)
