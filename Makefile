@@ -11,7 +11,7 @@ GAZEBO := $(CURDIR)/.venv-gazebo
 GAZEBO_ACTIVATE := . "$(GAZEBO)/activate"
 GAZEBO_SOURCED := $(GAZEBO_ACTIVATE) && . .venv-gazebo/install/setup.bash
 
-.PHONY: demo test build gazebo test-gazebo build-gazebo lint clean
+.PHONY: demo test test-train build gazebo test-gazebo build-gazebo lint clean
 
 demo: build
 	@$(SOURCED) && exec fairx up
@@ -19,6 +19,9 @@ demo: build
 test: build
 	@$(SOURCED) && colcon test --event-handlers console_direct+ --return-code-on-test-failure
 	@$(SOURCED) && colcon test-result --test-result-base build/fairx_allocation --verbose
+
+test-train: .venv/ros.installed .venv/train.installed
+	@$(ACTIVATE) && PYTHONPATH=. pytest test/train
 
 build: .venv/ros.installed
 	@echo "Building (about a minute the first time)..."
@@ -33,7 +36,7 @@ test-gazebo: build-gazebo
 build-gazebo: .venv-gazebo/ros.installed
 	@$(GAZEBO_ACTIVATE) && $(BUILD) --build-base .venv-gazebo/build --install-base .venv-gazebo/install
 
-lint: .venv/ros.installed .venv/lint.installed
+lint: .venv/ros.installed .venv/train.installed .venv/lint.installed
 	$(ACTIVATE) && ruff check . && ruff format --check . && mypy && lint-imports
 
 clean:

@@ -1,43 +1,44 @@
-"""Every policy on generated worlds of each family that neither training nor tuning has seen.
+"""The policy against the deployed rules, on worlds that neither training nor tuning has seen.
 
-python benchmarks/policies.py [WORLDS]
+python benchmarks/policies.py [WORLDS] [POLICY]
+
+Cells are geometric means of ratios to the best rule for each world, in the event simulator.
 """
 
 import sys
-from multiprocessing import Pool
 from statistics import geometric_mean
 
 import numpy as np
 
-from fairx_allocation.learning.worlds import FAMILIES, draw_world
+from fairx_allocation.learning.families import FAMILIES, MEASUREMENT, standard_world
+from fairx_allocation.learning.world import as_scenario
+from fairx_allocation.simulation.comparison import in_processes
 from fairx_allocation.simulation.runs import at_its_best, evaluate
 
-STREAM = 3  # training draws from 1 and validation from 2
+from table import head, row
+
 DEPLOYED = ("nearest", "auction", "auction_busy", "matching")
-OURS = ("formula", "fairx")
+FIGURES = ("mean_wait", "p95_wait", "distance")
 
 
-def run(family, number):
-    world = draw_world(family, np.random.default_rng([0, STREAM, number]))
-    figures = {name: evaluate(world, at_its_best(world, name)) for name in (*DEPLOYED, *OURS)}
-    rivals = (figures[name] for name in DEPLOYED)
-    return figures | {"best": min(rivals, key=lambda one: (one["unfinished"], one["mean_wait"]))}
-
-
-def cell(runs, name):
-    # Summed first: where tasks are announced ahead, a single run's wait can be near zero.
-    wait = sum(one[name]["mean_wait"] for one in runs) / sum(
-        one["best"]["mean_wait"] for one in runs
-    )
-    distance = geometric_mean(one[name]["distance"] / one["best"]["distance"] for one in runs)
-    return f"{wait:.2f} / {distance:.2f} / {min(one[name]['jain'] for one in runs):.3f}"
+def run(family, number, policy):
+    world = as_scenario(standard_world(family, np.random.default_rng([0, MEASUREMENT, number]), 60))
+    rivals = [evaluate(world, at_its_best(world, name)) for name in DEPLOYED]
+    best = min(rivals, key=lambda one: (one["unfinished"], one["mean_wait"]))
+    return evaluate(world, at_its_best(world, policy)), best
 
 
 if __name__ == "__main__":
-    worlds = int(sys.argv[1]) if sys.argv[1:] else 10
-    print("wait and distance over those of the best deployed rule / lowest Jain index")
-    print("| family | best rule | formula | fairx |")
-    with Pool() as pool:
-        for family in FAMILIES:
-            runs = pool.starmap(run, [(family, number) for number in range(worlds)], chunksize=1)
-            print(f"| {family} | {' | '.join(cell(runs, name) for name in ('best', *OURS))} |")
+    worlds, policy = int(sys.argv[1]) if sys.argv[1:] else 16, "".join(sys.argv[2:]) or "fairx"
+    head("family", *FIGURES, "lowest Jain", "the rule's", "unfinished", "the rule's")
+    for family in FAMILIES:
+        runs = list(in_processes(run, [(family, number, policy) for number in range(worlds)]))
+        # Where tasks are announced ahead, a wait can be zero.
+        ratios = [
+            geometric_mean(max(ours[key], 1) / max(best[key], 1) for ours, best in runs)
+            for key in FIGURES
+        ]
+        cells = [f"{ratio:.2f}" for ratio in ratios]
+        cells += [f"{min(one['jain'] for one in side):.3f}" for side in zip(*runs, strict=True)]
+        cells += [str(sum(one["unfinished"] for one in side)) for side in zip(*runs, strict=True)]
+        row(family, *cells)

@@ -14,11 +14,12 @@
     journal: ""                 # empty for $ROS_HOME/fairx/<namespace>/journal.db
     lease: 5.0                  # seconds that a robot may drive without hearing more
     seed: 0                     # draws the tasks of a scenario that has `demand:`
+    epsilon: 0.6                # warn when a robot's mean explainability is lower
     autostart: true             # false leaves configuring and activating to a lifecycle manager
 
     # Importance node
     importance_period: 2.0      # wall-clock seconds between rounds of masking
-    importance_threshold: 0.3   # against the robot's most important neighbour; 0 keeps all 8
+    importance_threshold: 0.1   # how much a neighbour must matter; 0 fills all of the policy's slots
 
     # Agent nodes
     goal_tolerance: 0.35        # metres; keep it above the navigation stack's own tolerance

@@ -6,3 +6,8 @@ float64 threshold
 float64 price     # what the controller charges for being above one's share
 string[] robots
 float64[] shares  # what each has had, over its fair share
+
+# Means over each robot's last 50 or so assignments, as in Explanation; NaN before its first.
+float64[] explainability
+float64[] effective_reasons
+float64[] decisiveness

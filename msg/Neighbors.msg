@@ -1,3 +1,3 @@
 # Whose features a robot should subscribe to. Latched on <robot>/neighbors.
 
-string[<=8] robots
+string[<=32] robots # it reports the nearest 8 of them

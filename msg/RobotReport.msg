@@ -32,3 +32,4 @@ string outcome_detail
 
 RobotFeatures features
 RobotFeatures[<=8] neighbors # what it has heard from those it subscribes to, nearest first
+string[<=32] silent          # those that it subscribes to and does not hear

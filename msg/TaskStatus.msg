@@ -14,6 +14,7 @@ string status
 string reason  # why it waits, is stranded or failed
 string robot
 uint32 attempt # counts the times that it has been assigned
+float64 release # when the allocator learned of it
 float64 ready  # from when it may start
 float64 start  # when its work began; NaN before that
 float64 end    # when it reached a final status; NaN before that

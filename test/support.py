@@ -5,6 +5,7 @@ from pathlib import Path
 import yaml
 from hypothesis import strategies as st
 
+from fairx_allocation.cli.main import main
 from fairx_allocation.dispatch.book import Book, Saved, Timing
 from fairx_allocation.dispatch.execution import Execution
 from fairx_allocation.model.floor import Pose
@@ -18,6 +19,10 @@ from fairx_allocation.simulation.events import Simulator
 ROOT = Path(__file__).parents[1]
 DEMO = ROOT / "config" / "warehouse.yaml"
 UNFAIR = Fairness(threshold=0)
+
+
+def fairx(*arguments):
+    return main([str(argument) for argument in arguments])
 
 
 def robot(name, x=0.0, y=0.0, skills=(), **fields):

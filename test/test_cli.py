@@ -3,22 +3,20 @@ import json
 import os
 import subprocess
 import sys
+from collections import defaultdict
 from dataclasses import fields
 
+import numpy as np
 import pytest
 import yaml
+from scipy.stats import ttest_rel
 
-from fairx_allocation.cli.main import main
 from fairx_allocation.policy.catalog import make_policy
 from fairx_allocation.ros import parameters
 
-from support import DEMO, ROOT, write_scenario
+from support import DEMO, ROOT, fairx, write_scenario
 
 ROBOTS = [{"name": "a", "x": 0, "y": 0}, {"name": "b", "x": 9, "y": 0}]
-
-
-def fairx(*arguments):
-    return main([str(argument) for argument in arguments])
 
 
 def python(code, **environment):
@@ -40,7 +38,7 @@ def test_the_resolved_scenario_repeats_the_run(tmp_path):
     fairx("simulate", tmp_path / "a/scenario/scenario.yaml", "--out", tmp_path / "b")
     assert (tmp_path / "a/moves.csv").read_text() == (tmp_path / "b/moves.csv").read_text()
     about = json.loads((tmp_path / "a/scenario/run.json").read_text())
-    assert (about["seed"], about["weights"]) == (5, make_policy("fairx").network.digest())
+    assert (about["seed"], about["weights"]) == (5, make_policy("fairx").network.digest)
 
 
 def test_a_finished_run_explains_its_tasks(tmp_path, capsys):
@@ -80,25 +78,47 @@ def test_an_id_never_becomes_a_spreadsheet_formula(tmp_path):
     assert "\n'=1+1,done" in (tmp_path / "run/tasks.csv").read_text()
 
 
-def test_compare_runs_each_policy_on_each_seed(tmp_path):
-    fairx("compare", DEMO, "--policy=nearest", "--policy=formula", "--seeds=2", "--out", tmp_path)
-    rows = list(csv.DictReader((tmp_path / "compare.csv").read_text().splitlines()))
-    assert [row["policy"] + row["seed"] for row in rows] == [
-        "nearest0",
-        "nearest1",
-        "formula0",
-        "formula1",
-    ]
-    assert len({row["mean_wait"] for row in rows}) == 4
+def test_compare_pairs_policies_over_seeds_and_moves_the_threshold(tmp_path, capsys):
+    robots = [{"name": f"r{n}", "x": 9 * n, "y": 0, "speed": 0.5 + n / 3} for n in range(4)]
+    demand = {"count": 40, "rate": 0.02, "area": [0, 0, 30, 30]}
+    path, policies = (
+        write_scenario(tmp_path, robots=robots, demand=demand),
+        ["--policy=formula", "--policy=nearest"],
+    )
+    assert (
+        fairx("compare", path, *policies, "--seeds=3", "--thresholds", 0, 0.99, "--out", tmp_path)
+        == 0
+    )
+    table = defaultdict(list)
+    for row in csv.DictReader((tmp_path / "compare.csv").read_text().splitlines()):
+        table[row["policy"], row["threshold"]].append(
+            [float(row[key]) for key in ("mean_wait", "jain", "gini")]
+        )
+    runs = {key: np.array(rows).T for key, rows in table.items()}
+    low, high = ttest_rel(runs["nearest", ""][0], runs["formula", ""][0]).confidence_interval()
+    (line,) = (line for line in capsys.readouterr().out.splitlines() if line.startswith("nearest"))
+    assert line.endswith(f"{(high + low) / 2:+.1f} ± {(high - low) / 2:.1f} s") and " r0 " in line
+    (_, fair, even), (_, unfair, uneven) = runs["formula", "0.99"], runs["formula", "0.0"]
+    assert (fair > unfair).all() and (even < uneven).all()
+    assert (tmp_path / "compare.png").stat().st_size > 10_000
 
 
-def test_training_repeats_by_seed_and_writes_weights_that_run(tmp_path):
-    small = ["--generations=1", "--pairs=2", "--validation=1", "--robots=6"]
-    for name, workers in [("a.json", 1), ("b.json", 2)]:
-        assert fairx("train", *small, f"--workers={workers}", "--out", tmp_path / name) == 0
-    first, second = (make_policy(str(tmp_path / name)).network for name in ("a.json", "b.json"))
-    assert first.digest() == second.digest() and first.layers[0][:, 0].any()
-    assert fairx("simulate", DEMO, "--policy", tmp_path / "a.json", "--out", tmp_path / "run") == 0
+def test_the_example_of_a_policy_of_ones_own_runs(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "examples")
+    assert fairx("simulate", DEMO, "--policy=least_served:LeastServed", "--out", tmp_path) == 0
+    summary = json.loads((tmp_path / "summary.json").read_text())
+    assert summary["unfinished"] == 0 and summary["jain"] > 0.95
+
+
+def test_the_tabular_algorithm_is_fairer_than_its_base_and_pays_in_reward(tmp_path, capsys):
+    assert fairx("paper", "mahmood", "--seeds=2", "--out", tmp_path) == 0
+    assert "0.921" in capsys.readouterr().out and (tmp_path / "mahmood.png").exists()
+    rows = {
+        row["method"]: row
+        for row in csv.DictReader((tmp_path / "mahmood.csv").read_text().splitlines())
+    }
+    assert float(rows["proposed"]["fairness"]) > 0.8 > 0.3 > float(rows["base"]["fairness"])
+    assert float(rows["proposed"]["reward"]) < float(rows["base"]["reward"])
 
 
 def test_help_imports_nothing_heavy():

@@ -1,18 +1,23 @@
+import json
+from contextlib import closing
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairx_allocation.explain import importance
+from fairx_allocation.dispatch.book import Timing
+from fairx_allocation.dispatch.execution import Execution
+from fairx_allocation.explain.clarity import decisiveness, explainability
 from fairx_allocation.explain.explanation import explain
 from fairx_allocation.explain.relevance import input_relevance
-from fairx_allocation.model.site import Site
+from fairx_allocation.journal.allocator import Allocator
+from fairx_allocation.journal.store import Journal
 from fairx_allocation.policy.catalog import make_policy, network_of
-from fairx_allocation.policy.history import History
 from fairx_allocation.policy.network import Network
 from fairx_allocation.simulation.events import Simulator
 
-from support import first_step, fleets, robot, scenario, task, workloads
+from support import DEMO, fairx, first_step, fleets, robot, scenario, task, workloads
 
 
 def explanations(robots, tasks, policy="formula"):
@@ -76,17 +81,29 @@ def test_learned_inputs_are_among_the_reasons():
     assert any(name.startswith("learned.") for name in why.reasons)
 
 
-def test_masking_finds_that_a_near_neighbour_matters_and_a_remote_one_does_not():
-    robots, site = [robot("me"), robot("near", 3), robot("remote", 900)], Site()
-    history = History(site.floor).plus(task("a", 10, drop=(0, 20))).plus(task("b", -10))
-    table = np.array([[*one.start[:2], 0.0, 1.0] for one in robots])
-    inputs = importance.full_width_inputs(site, robots, table, history)
-    mine = importance.slot_importance(network_of(make_policy("fairx")), inputs)[0]
-    assert mine[0] > 0.5 and mine[1:].max() < 0.01
+def test_clarity_follows_the_papers_equations():
+    assert explainability(np.array([3.0, 0, 0, 0]), 4) == 1
+    assert explainability(np.array([1.0, -1, 1, -1]), 4) == pytest.approx(0)
+    assert explainability(np.array([1.0, -1]), 16) == pytest.approx(0.75)  # dead inputs raise it
+    assert decisiveness(np.array([500.0, 400, -np.inf]), trip=10) == pytest.approx(1)
+    assert decisiveness(np.array([500.0, 500, 500]), trip=10) == pytest.approx(1 - np.log2(3) / 2)
 
 
-def test_a_neighbour_near_the_threshold_is_not_dropped_and_added_by_turns():
-    trimmer = importance.Trimmer(threshold=0.3)
-    assert trimmer.update({"a": 1.0, "b": 0.1}) and trimmer.chosen == {"a"}
-    assert not any(trimmer.update({"a": value}) for value in [0.2, 0.35] * 10)
-    assert any(trimmer.update({"a": 0.0}) for _ in range(3)) and not trimmer.chosen
+def test_the_shipped_policy_keeps_every_robot_explainable(tmp_path):
+    assert fairx("simulate", DEMO, "--out", tmp_path) == 0
+    summary = json.loads((tmp_path / "summary.json").read_text())
+    assert 0.6 <= summary["least_explainability"] <= summary["explainability"]
+    assert 1 < summary["effective_reasons"] < 4
+
+
+def test_assignments_go_out_before_any_is_explained_and_explaining_can_be_cut_short(tmp_path):
+    robots = [robot(f"r{n}", n) for n in range(5)]
+    with closing(Journal(tmp_path / "journal.db")) as journal:
+        allocator = Allocator(scenario(robots), make_policy("fairx"), journal, Timing())
+        for one in robots:
+            allocator.book.hear(Execution(one, "1").report(one.start, 0.0, 0.0), one, 0.0)
+        allocator.submit([task(f"t{n}", n, 9) for n in range(5)], 0.0)
+        assert sum(bool(one.order.task) for one in allocator.step(0.0).assignments) == 5
+        assert not any(map(journal.explanation, journal.records()))
+        assert [len(allocator.explanations(seconds)) for seconds in (0, 60, 60)] == [1, 4, 0]
+        assert all(map(journal.explanation, journal.records()))

@@ -1,5 +1,6 @@
 from collections import Counter
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -7,9 +8,10 @@ from hypothesis import strategies as st
 from fairx_allocation.model.site import Fairness
 from fairx_allocation.policy.catalog import make_policy
 from fairx_allocation.policy.fairness import MAX_PRICE, Ledger, jain
+from fairx_allocation.simulation.figures import evenness
 from fairx_allocation.simulation.runs import evaluate
 
-from support import UNFAIR, robot, scenario, simulate, task
+from support import UNFAIR, first_step, robot, scenario, simulate, task
 
 FIVE = [robot(f"r{n}", 2.0 * n) for n in range(5)]
 LIGHT = [task(f"t{n}", n % 3, drop=(n % 3, 6), release=60.0 * n, duration=5) for n in range(100)]
@@ -46,14 +48,26 @@ def test_shares_are_compared_within_a_group():
     assert ledger.balance(robots).share.tolist() == [1, 1, 1]
 
 
+def test_gini_and_the_worst_off_robot_are_those_of_the_least_even_group():
+    robots = [robot(name, group=name[0]) for name in ("a1", "a2", "b1", "b2")]
+    figures = evenness(robots, np.array([5.0, 5, 1, 3]))
+    assert figures == {"jain": 0.8, "gini": 0.25, "worst_robot": "b1", "worst_share": 0.5}
+
+
 def test_the_price_rises_to_its_cap_while_unfair_and_falls_once_fair():
+    situation = first_step(FIVE, [task("t")])[0].planner.review.situation
+
+    def situation_of(ledger):
+        situation.fleet.standing = ledger.balance(FIVE).standing
+        return situation
+
     ledger = Ledger(amounts={"r0": 100}, duty={one.name: 100 for one in FIVE}, tasks=100)
-    for _ in range(500):
-        ledger.steer(FIVE, Fairness())
+    for _ in range(2000):
+        ledger.steer(situation_of(ledger))
     assert ledger.price == MAX_PRICE
     ledger.amounts = {one.name: 20 for one in FIVE}
-    for _ in range(100):
-        ledger.steer(FIVE, Fairness())
+    for _ in range(200):
+        ledger.steer(situation_of(ledger))
     assert ledger.price < MAX_PRICE / 10
 
 

@@ -161,6 +161,8 @@ def test_a_users_policy_cannot_break_a_hard_rule_or_double_book():
         ({"format": 2}, "format 2"),
         ({"features": ["altitude"]}, "altitude"),
         ({"layers": [[[1.0]]]}, "layer 1 is damaged"),
+        ({"neighbors": 9}, "field 'neighbors'"),
+        ({"sha256": "0"}, "do not match its sha256"),
         ({"layers": "none"}, "is not a weights file"),
     ],
 )

@@ -41,7 +41,7 @@ def test_nothing_depends_on_tasks_that_are_not_yet_released(policy):
 
     def moves_before_cut(tasks):
         run = Simulator(replace(world, tasks=tasks), make_policy(policy)).run()
-        return [move for move in run.moves if move.end < cut]
+        return sorted(move for move in run.moves if move.end < cut)
 
     assert moves_before_cut(world.tasks) == moves_before_cut(world.tasks[:40]) != []
 
@@ -54,6 +54,7 @@ def test_the_figures_of_a_run_worked_out_by_hand():
             **{"done": 2, "unfinished": 0, "late": 0, "distance": 18, "reward": 1.5, "jain": 0.9},
             **{"mean_wait": 6.5, "p95_wait": 10, "max_wait": 10, "mean_completion": 10},
             **{"makespan": 17, "run_length": 17},
+            **{"gini": 1 / 6, "worst_robot": "b", "worst_share": 2 / 3},
         }
     )
 

@@ -1,31 +1,30 @@
 """`fairx explain`."""
 
 import json
+import math
 from argparse import Namespace
-from typing import Any
 
 from fairx_allocation.cli.tables import print_table, standing
-from fairx_allocation.explain.explanation import Explanation
+from fairx_allocation.explain.explanation import ASSIGNMENT, WAITING, Explanation
+from fairx_allocation.journal.questions import Question, answer
 from fairx_allocation.journal.store import read_journal
-from fairx_allocation.model.checks import InputError
+from fairx_allocation.model.scenario import load_scenario
 from fairx_allocation.simulation.runs import JOURNAL
 
 LISTED = 8
 
+Found = tuple[str, str, Explanation | None]  # a task's status and reason, and the explanation
+
 
 def explain(options: Namespace) -> int:
-    found = from_run(options) if options.run else from_fleet(options)
-    if found is None:
-        raise InputError(f"there is no task {options.task!r}")
-    status, reason, why = found
-    state = standing(options.task, status, reason)
-    why = why or Explanation(options.task, 0, "", 0.0, state)
+    question = Question(options.name, options.instead_of, options.at)
+    status, reason, why = (from_run if options.run else from_fleet)(options, question)
+    state = standing(options.name, status, reason)
+    why = why or Explanation(WAITING, options.name, 0, "", 0.0, state)
     if options.json:
-        reasons = [{"name": name, "relevance": part} for name, part in why.reasons.items()]
-        extra = {"robot": why.robot or None, "reasons": reasons, "status": status, "reason": reason}
-        print(json.dumps(vars(why) | extra, indent=2))
+        print(json.dumps(document(why) | {"status": status or None, "reason": reason}, indent=2))
         return 0
-    print(f"{why.text}\n{state}" if why.robot else state)
+    print(f"{why.text}\n{state}" if status and why.kind == ASSIGNMENT else why.text)
     if why.reasons:
         listed = list(why.reasons.items())[:LISTED]
         rest = why.margin - sum(part for _, part in listed)
@@ -39,32 +38,29 @@ def explain(options: Namespace) -> int:
     return 0
 
 
-def from_run(options: Namespace) -> tuple[str, str, Explanation | None] | None:
+def document(why: Explanation) -> dict[str, object]:
+    clarity = {
+        key: None if math.isnan(value) else value for key, value in why.clarity._asdict().items()
+    }
+    return vars(why) | {
+        "robot": why.robot or None,
+        "reasons": [{"name": name, "relevance": part} for name, part in why.reasons.items()],
+        "remainder": why.remainder,
+        "clarity": clarity,
+    }
+
+
+def from_run(options: Namespace, question: Question) -> Found:
+    inputs = options.run / "scenario" / "scenario.yaml"
     with read_journal(options.run / JOURNAL) as journal:
-        record = journal.record(options.task)
-        if record is None:
-            return None
-        return record.status.value, record.reason, journal.explanation(record)
+        record, why = answer(
+            journal, question, journal.time(), lambda: load_scenario(inputs, with_tasks=False).site
+        )
+    return (record.status.value, record.reason, why) if record else ("", "", why)
 
 
-def from_fleet(options: Namespace) -> tuple[str, str, Explanation | None] | None:
+def from_fleet(options: Namespace, question: Question) -> Found:
     from fairx_allocation.cli.operate import reach  # --run must work without ROS
 
     with reach(options) as fleet:
-        answer = fleet.task(options.task)
-    why = from_message(answer.explanation[0]) if answer.explanation else None
-    return (answer.status.status, answer.status.reason, why) if answer.found else None
-
-
-def from_message(one: Any) -> Explanation:
-    return Explanation(
-        task=one.task,
-        attempt=one.attempt,
-        robot=one.robot,
-        time=one.time,
-        text=one.text,
-        excluded=dict(zip(one.excluded_robots, one.excluded_reasons, strict=True)),
-        margin=one.margin,
-        reasons={reason.name: reason.relevance for reason in one.reasons},
-        remainder=one.remainder,
-    )
+        return fleet.explain(question)

@@ -2,13 +2,16 @@
 
 import argparse
 import importlib
+import math
 import os
 import sys
 from collections.abc import Sequence
+from dataclasses import fields
 from pathlib import Path
 
 from fairx_allocation import __version__
-from fairx_allocation.model.checks import InputError
+from fairx_allocation.learning.settings import Selection, Training
+from fairx_allocation.model.checks import InputError, Settings
 
 POLICIES = (
     "fairx, formula, nearest, auction, auction_busy, matching, a weights file, or module:Class"
@@ -42,6 +45,29 @@ def whole(text: str) -> int:
     return int(text)
 
 
+def add_settings(
+    parser: argparse.ArgumentParser, kind: type[Settings], only: Sequence[str] = ()
+) -> None:
+    """An option that is not given stays None."""
+    for field in fields(kind):
+        flag, about = field.name.replace("_", "-"), field.metadata["about"].replace("%", "%%")
+        if only and field.name not in only:
+            continue
+        if field.type is bool:
+            parser.add_argument(
+                f"--no-{flag}",
+                dest=field.name,
+                action="store_false",
+                default=None,
+                help=f"without {about}",
+            )
+        else:
+            convert, shown = (whole, "N") if field.type is int else (float, "X")
+            parser.add_argument(
+                f"--{flag}", type=convert, metavar=shown, help=f"{about}; default {field.default}"
+            )
+
+
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="fairx", description="Fair, explainable task allocation for ROS 2 fleets."
@@ -64,23 +90,55 @@ def build_parser() -> argparse.ArgumentParser:
     up.add_argument("--robots", type=whole, metavar="N", help="the first N, then copies of them")
     up.add_argument("--headless", action="store_true", help="open no Gazebo window")
     up.add_argument("--out", type=Path, metavar="DIR", help="keep the results here")
-    simulate = command("simulate", "offline", "run the allocator in the event simulator")
+    simulate = command("simulate", "simulate", "run the allocator in the event simulator")
     simulate.add_argument("scenario", type=Path)
     simulate.add_argument("--out", type=Path, metavar="DIR", required=True)
     for own in (up, simulate):
         own.add_argument("--policy", default="fairx", help=POLICIES)
         own.add_argument("--seed", type=whole, default=0, help="draws the tasks of `demand:`")
 
-    compare = command("compare", "offline", "run policies side by side in the event simulator")
+    compare = command("compare", "compare", "run policies side by side in the event simulator")
     compare.add_argument("scenarios", type=Path, nargs="+", metavar="SCENARIO")
     compare.add_argument("--policy", action="append", help=f"repeat for more: {POLICIES}")
     compare.add_argument("--seeds", type=whole, default=1, help="draws of each `demand:`")
-    compare.add_argument("--out", type=Path, metavar="DIR", help="write compare.csv here")
+    compare.add_argument("--out", type=Path, metavar="DIR", help="for compare.csv and compare.png")
+    compare.add_argument(
+        "--thresholds",
+        type=float,
+        nargs="+",
+        default=[0, 0.85, 0.95, 0.98, 0.995],
+        help="of fairness, for the chart that --out asks for",
+    )
 
-    train = command("train", "train", "train the policy's network on generated scenarios")
-    train.add_argument("--out", type=Path, default=Path("weights.json"), metavar="FILE")
-    for name in ("generations", "pairs", "validation", "robots", "seed", "workers"):
-        train.add_argument(f"--{name}", type=whole, metavar="N", help="see docs/training.md")
+    train = command("train", "train", "train the policy's network, or fine-tune it for a site")
+    train.add_argument("--policy", help="weights to start from; for a site, the shipped ones")
+    train.add_argument(
+        "--no-selection", dest="selection", action="store_false", help="keep all inputs"
+    )
+    importance = command("importance", "train", "drop the inputs and neighbours that do not matter")
+    for own, out in ((train, "weights.json"), (importance, "smaller.json")):
+        own.add_argument(
+            "scenario", type=Path, nargs="?", help="a site; generated worlds if absent"
+        )
+        own.add_argument(
+            "--out", type=Path, default=Path(out), metavar="FILE", help=f"default {out}"
+        )
+        own.add_argument("--resume", action="store_true", help="from the checkpoint beside --out")
+        add_settings(own, Selection)
+    add_settings(train, Training)
+    add_settings(importance, Training, ("pairs", "validation", "epsilon", "seed"))
+    paper = command("paper", "paper", "run the experiment of a paper that the method follows")
+    paper.add_argument("paper", choices=["mahmood", "ryabtsev"])
+    paper.add_argument("--seeds", type=whole, metavar="N", help="default 50 and 3")
+    paper.add_argument(
+        "--out", type=Path, default=Path("paper"), metavar="DIR", help="default paper"
+    )
+    for name in ("generations", "pairs", "validation"):
+        paper.add_argument(f"--{name}", type=whole, metavar="N", help="of ryabtsev's retraining")
+    for own in (importance, paper):
+        own.add_argument("--policy", default="fairx", help="fairx, or a weights file")
+    for own in (train, importance, paper):
+        own.add_argument("--workers", type=whole, metavar="N", help="default all cores")
 
     submit = command("submit", "operate", "give a running fleet a task, or a file of them")
     submit.add_argument("file", type=Path, nargs="?", help="CSV or YAML, with a scenario's fields")
@@ -95,8 +153,14 @@ def build_parser() -> argparse.ArgumentParser:
     for verdict in ("done", "retry", "fail"):
         verdicts.add_argument(f"--{verdict}", dest="verdict", action="store_const", const=verdict)
 
-    explain = command("explain", "explain", "say why a task went to its robot, or why it waits")
-    explain.add_argument("task")
+    explain = command(
+        "explain", "explain", "say why a task went to its robot or waits, or a robot idles"
+    )
+    explain.add_argument("name", metavar="TASK", help="or a robot's name")
+    explain.add_argument("--instead-of", default="", metavar="ROBOT", help="why not that one")
+    explain.add_argument(
+        "--at", type=float, default=math.inf, metavar="SECONDS", help="for a robot: at that time"
+    )
     explain.add_argument("--run", type=Path, metavar="DIR", help="a finished run, not a live fleet")
     explain.add_argument("--json", action="store_true")
     return parser
@@ -111,6 +175,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except InputError as error:
         return fail(str(error), 2)
     except ImportError as error:
+        if error.name in ("torch", "numba"):
+            return fail(f"{error}; training needs it: pip install torch numba", 1)
         hint = "this command needs ROS 2 and the built package: run `make build` or `colcon build`"
         return fail(f"{error}; {hint}, then source install/setup.bash", 1)
     except BrokenPipeError:

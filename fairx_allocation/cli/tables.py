@@ -24,6 +24,10 @@ def print_table(rows: Sequence[Sequence[str]], numbers: bool = False) -> None:
 
 
 def print_figures(by_policy: Mapping[str, Mapping[str, float]]) -> None:
+    print_table(figure_rows(by_policy), numbers=True)
+
+
+def figure_rows(by_policy: Mapping[str, Mapping[str, float]]) -> list[list[str]]:
     rows = [["policy", *(title for title, _ in COLUMNS.values())]]
     for policy, figures in by_policy.items():
         cells = (
@@ -31,7 +35,7 @@ def print_figures(by_policy: Mapping[str, Mapping[str, float]]) -> None:
             for key, (_, form) in COLUMNS.items()
         )
         rows.append([policy, *cells])
-    print_table(rows, numbers=True)
+    return rows
 
 
 def print_unfinished(records: Sequence[Record]) -> None:

@@ -38,7 +38,7 @@ class Watch:
     shown_at: float = 0.0
 
     def follow(self, fleet: FleetClient, supervisor: Supervisor) -> None:
-        fleet.on_explanation(lambda one: print(f"{one.time:7.0f} s  {one.text}", flush=True))
+        fleet.on_explanation(print_assignment)
         calm = 0
         while calm < 2 and not self.interrupted:  # twice, as an order may be on its way
             fleet.spin(POLL)
@@ -77,6 +77,11 @@ class Watch:
                 f"fairness {status.fairness.jain:.2f}",
                 flush=True,
             )
+
+
+def print_assignment(explanation: Any) -> None:
+    if explanation.kind == explanation.ASSIGNMENT:
+        print(f"{explanation.time:7.0f} s  {explanation.text}", flush=True)
 
 
 def up(options: Namespace) -> int:

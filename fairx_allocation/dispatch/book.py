@@ -9,7 +9,7 @@ from fairx_allocation.dispatch.messages import Assignment, Order, Phase, Report
 from fairx_allocation.dispatch.planner import Choice, Planner
 from fairx_allocation.dispatch.records import REVOCABLE, Record, Status
 from fairx_allocation.dispatch.roster import Member
-from fairx_allocation.dispatch.survey import way_ahead
+from fairx_allocation.dispatch.survey import Hearing, way_ahead
 from fairx_allocation.dispatch.tasks import Tasks
 from fairx_allocation.model.checks import MAX_ROBOTS, InputError
 from fairx_allocation.model.robot import Robot
@@ -48,6 +48,7 @@ class Step:
     changed: list[Record]
     assignments: list[Assignment]
     choices: list[Choice]
+    planned: bool = False
 
 
 class Book:
@@ -57,14 +58,14 @@ class Book:
         policy: Policy,
         saved: Saved,
         timing: Timing,
-        ideal_neighbors: int | None = None,
+        hearing: Hearing | None = None,
     ) -> None:
         self.site = site
         self.timing = timing
         self.journal, self.epoch, self.ledger = saved.journal, saved.epoch, saved.ledger
         self.tasks = Tasks(saved.records)
         self.members: dict[str, Member] = {}
-        self.planner = Planner(site, policy, self.tasks, self.ledger, ideal_neighbors)
+        self.planner = Planner(site, policy, self.tasks, self.ledger, hearing)
         self.wake_at = math.inf
         self._review_at = -math.inf
         self._listening_since: float | None = None
@@ -120,7 +121,7 @@ class Book:
         self._check_liveness(now)
         self._grant(now)
         choices: list[Choice] = []
-        if now >= self._review_at:
+        if planned := now >= self._review_at:
             choices, review_in = self.planner.plan(list(self.members.values()), now)
             if self.tasks.open:
                 review_in = min(review_in, self.timing.review)
@@ -128,7 +129,7 @@ class Book:
             self._grant(now)  # for the times at which new assignments become ready
         self.wake_at = min(self.wake_at, max(self._review_at, now))
         changed, self.tasks.changed = list(self.tasks.changed.values()), {}
-        return Step(changed, self.assignments(now, repeat=False), choices)
+        return Step(changed, self.assignments(now, repeat=False), choices, planned)
 
     def assignments(self, now: float, repeat: bool) -> list[Assignment]:
         """Return the assignments that have changed or, to renew the leases, all of them."""

@@ -83,3 +83,4 @@ class Report(NamedTuple):
     features: Features
     neighbors: tuple[Features, ...] = ()
     charge: float | None = None  # from 0 to 1, if it has a battery and knows
+    silent: tuple[str, ...] = ()  # neighbours that it subscribes to and does not hear

@@ -9,7 +9,7 @@ import numpy as np
 from fairx_allocation.dispatch.charging import FULL, Charging
 from fairx_allocation.dispatch.records import REVOCABLE, Record, Status
 from fairx_allocation.dispatch.roster import Member
-from fairx_allocation.dispatch.survey import survey_backlog, survey_fleet
+from fairx_allocation.dispatch.survey import Hearing, survey_backlog, survey_fleet
 from fairx_allocation.dispatch.tasks import Tasks
 from fairx_allocation.model.site import Site
 from fairx_allocation.policy.energy import energy_needed
@@ -21,12 +21,18 @@ from fairx_allocation.policy.situation import NONE, Decision, Indices, Policy, S
 MAX_REDIRECTIONS = 4
 
 
-class Choice(NamedTuple):
-    """A new assignment, with all that is needed to explain it later."""
+class Review(NamedTuple):
+    """One answer of the policy, with all that is needed to explain it later."""
 
     situation: Situation
     bars: Indices
     decision: Decision
+
+
+class Choice(NamedTuple):
+    """A new assignment."""
+
+    review: Review
     row: int
     column: int
     attempt: int
@@ -34,13 +40,14 @@ class Choice(NamedTuple):
 
 class Planner:
     def __init__(
-        self, site: Site, policy: Policy, tasks: Tasks, ledger: Ledger, ideal_neighbors: int | None
+        self, site: Site, policy: Policy, tasks: Tasks, ledger: Ledger, hearing: Hearing | None
     ) -> None:
         self.site = site
         self.policy = policy
         self.tasks = tasks
         self.ledger = ledger
-        self.ideal_neighbors = ideal_neighbors
+        self.hearing = hearing
+        self.review: Review | None = None  # of the last plan, if the policy was asked
         self.history = History(site.floor)
         self.hopeful = False  # whether some robot could take a task that now waits
         self.charging = Charging(site)
@@ -56,7 +63,7 @@ class Planner:
         present = [member for member in everyone if not member.trouble]
         members = [member for member in present if self._may_work(member, now)]
         records = self._open_records({member.robot.name for member in members}, present)
-        self.hopeful, self._wanting = False, set()
+        self.hopeful, self._wanting, self.review = False, set(), None
         self.charging.rest(self._chargeable(present, now))
         result: tuple[list[Choice], float] = [], math.inf
         if members and (records or self.site.parking):
@@ -87,7 +94,7 @@ class Planner:
         backlog = survey_backlog(records, self.tasks, now)
         balance = self.ledger.balance(robots)
         fleet = survey_fleet(
-            members, self.tasks.held, backlog, balance, self.site.floor, now, self.ideal_neighbors
+            members, self.tasks.held, backlog, balance, self.site.floor, now, self.hearing
         )
         price = self.ledger.price if self.site.fairness.threshold else 0.0
         taken = [member.parked for member in everyone if member.parked != NONE]
@@ -95,7 +102,8 @@ class Planner:
         table = bars(situation)
         decision = self.policy.decide(situation, table == Bar.NONE)
 
-        choices = self._assign(situation, table, decision, records, members)
+        self.review = Review(situation, table, decision)
+        choices = self._assign(self.review, records, members)
         self._explain_waiting(situation, table, decision, records)
         self._park(decision, members, everyone)
         self._find_wanting(situation, table, records)
@@ -125,13 +133,9 @@ class Planner:
         return records
 
     def _assign(
-        self,
-        situation: Situation,
-        table: Indices,
-        decision: Decision,
-        records: Sequence[Record],
-        members: Sequence[Member],
+        self, review: Review, records: Sequence[Record], members: Sequence[Member]
     ) -> list[Choice]:
+        situation, table, decision = review
         fleet = situation.fleet
         columns = {  # by robot, so that none gets two tasks
             row: column
@@ -147,11 +151,10 @@ class Planner:
             record, member = records[column], members[row]
             if record.status is Status.WAITING:
                 if not record.attempt and (table[:, column] == Bar.NONE).sum() > 1:
-                    on_duty = [robot for robot in fleet.robots if robot.on_duty <= situation.now]
-                    self.ledger.steer(on_duty, self.site.fairness)
+                    self.ledger.steer(situation)
                 self.tasks.assign(record, member.robot.name)
                 member.clear_errands()
-                choices.append(Choice(situation, table, decision, row, column, record.attempt))
+                choices.append(Choice(review, row, column, record.attempt))
         return choices
 
     def _explain_waiting(

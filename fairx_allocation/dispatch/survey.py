@@ -1,6 +1,6 @@
 """Turns the book's robots and records into the tables that a policy reads."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,10 +10,14 @@ from fairx_allocation.dispatch.records import Record
 from fairx_allocation.dispatch.roster import Member
 from fairx_allocation.dispatch.tasks import Tasks
 from fairx_allocation.model.floor import Array, Floor, Pose, points
+from fairx_allocation.model.robot import Robot
 from fairx_allocation.policy import neighbors
 from fairx_allocation.policy.energy import energy_for
 from fairx_allocation.policy.fairness import Balance
 from fairx_allocation.policy.situation import NONE, Backlog, Fleet
+
+# Maps robots, their features and the time to what `Fleet.heard` returns.
+Hearing = Callable[[Sequence[Robot], Array, float], Array]
 
 
 def survey_backlog(records: Sequence[Record], book: Tasks, now: float) -> Backlog:
@@ -30,23 +34,23 @@ def survey_fleet(
     balance: Balance,
     floor: Floor,
     now: float,
-    ideal_neighbors: int | None,
+    hearing: Hearing | None,
 ) -> Fleet:
-    """With `ideal_neighbors`, each robot hears that many at once, whatever its report says."""
+    """A simulation's `hearing` stands in for the neighbours in the robots' reports."""
     columns = {task.id: column for column, task in enumerate(backlog.tasks)}
     outlooks = [outlook(one, held.get(one.robot.name), columns, floor, now) for one in members]
     origins, free_in, busy, holding, energy, told = zip(*outlooks, strict=True)
-    features = neighbors.as_table(told)
+    robots, features = [member.robot for member in members], neighbors.as_table(told)
 
     def listen() -> Array:
-        if ideal_neighbors is not None:
-            return neighbors.nearest_in_slots(features, ideal_neighbors)
+        if hearing:
+            return hearing(robots, features, now)
         return neighbors.in_slots(
             [[one.aged(now - m.heard_at) for one in m.report.neighbors] for m in members]
         )
 
     return Fleet(
-        robots=[member.robot for member in members],
+        robots=robots,
         origin=points(origins),
         free_in=np.array(free_in, dtype=float),
         busy=np.array(busy),

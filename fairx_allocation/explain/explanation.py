@@ -1,17 +1,25 @@
-"""The explanation of one assignment."""
+"""The explanation of an assignment, of a task's waiting, or of what a robot without one does."""
 
 from dataclasses import dataclass, field
 
-from fairx_allocation.dispatch.planner import Choice
-from fairx_allocation.explain import margin, wording
+import numpy as np
+
+from fairx_allocation.dispatch.planner import Choice, Review
+from fairx_allocation.dispatch.records import Record
+from fairx_allocation.explain import clarity, margin, wording
+from fairx_allocation.explain.clarity import Clarity
+from fairx_allocation.model.checks import InputError, suggestion
 from fairx_allocation.policy.network import Network
 from fairx_allocation.policy.rules import why_barred
+
+ASSIGNMENT, WAITING, PARKING, IDLE = "assignment", "waiting", "parking", "idle"
 
 
 @dataclass(frozen=True)
 class Explanation:
     """The reasons and the remainder add up to the margin, all in seconds of waiting."""
 
+    kind: str
     task: str
     attempt: int
     robot: str
@@ -20,30 +28,65 @@ class Explanation:
     excluded: dict[str, str] = field(default_factory=dict)
     margin: float = 0.0
     reasons: dict[str, float] = field(default_factory=dict)
-    remainder: float = 0.0  # what LRP's stabiliser absorbs, and parts too small to list
+    clarity: Clarity = field(default_factory=Clarity)
+
+    @property
+    def remainder(self) -> float:
+        """Return what LRP's stabiliser absorbs, and the parts too small to list."""
+        return self.margin - sum(self.reasons.values())
 
 
-def explain(choice: Choice, network: Network | None) -> Explanation:
-    situation, table, decision, row, column, attempt = choice
-    robots, task = situation.fleet.robots, situation.backlog.tasks[column]
-    head = (task.id, attempt, robots[row].name, situation.now)
+def explain(choice: Choice, network: Network | None, instead_of: str = "") -> Explanation:
+    """Say why the robot got the task rather than the next best one, or rather than `instead_of`."""
+    (situation, table, decision), row, column, attempt = choice
+    robots, task, scores = situation.fleet.robots, situation.backlog.tasks[column], decision.scores
+    head = (ASSIGNMENT, task.id, attempt, robots[row].name, situation.now)
     excluded = {
         robots[other].name: why_barred(situation, bar, other, column)
         for other, bar in enumerate(table[:, column].tolist())
         if bar
     }
+    rival = row_of(choice.review, instead_of, row) if instead_of else None
+    opening, alone = f"{robots[row].name} takes {task.id}", ""
     if len(excluded) == len(robots) - 1:
-        why = "it is the only robot that can" if excluded else "it is the only robot available"
+        alone = "it is the only robot that can" if excluded else "it is the only robot available"
+    if scores is None:
+        why = alone or decision.rule or "the policy chose it and gave no reason"
+        return Explanation(*head, f"{opening}: {why}.", excluded)
+    if rival is not None and np.isinf(scores.total[rival, column]):
+        return Explanation(*head, wording.not_free(choice, rival), excluded)
+    difference = margin.contrast(decision, row, column, rival)
+    total, reasons = difference.gain(scores.total), margin.reasons(scores, difference, network)
+    if alone and not difference.otherwise:
+        text = f"{opening}: {alone}."
     else:
-        why = ""
-    if decision.scores is None:
-        why = why or decision.rule or "the policy chose it and gave no reason"
-        return Explanation(*head, f"{robots[row].name} takes {task.id}: {why}.", excluded)
-    difference = margin.contrast(decision.scores, row, column)
-    total = difference.gain(decision.scores.total)
-    reasons = margin.reasons(decision.scores, difference, network, situation.trip)
-    if why and not difference.otherwise:
-        text = f"{robots[row].name} takes {task.id}: {why}."
+        text = wording.assignment(choice, difference, total, reasons)
+    clear = Clarity(decisiveness=clarity.decisiveness(scores.total[row], situation.trip))
+    if network:
+        relevance = np.array(list(margin.learned(reasons).values()))
+        clear = Clarity(
+            float(clarity.explainability(relevance, len(network.features))),
+            2 ** float(clarity.entropy(relevance)),
+            clear.decisiveness,
+        )
+    return Explanation(*head, text, excluded, total, reasons, clear)
+
+
+def row_of(review: Review, name: str, chosen: int) -> int:
+    names = [robot.name for robot in review.situation.fleet.robots]
+    if name not in names:
+        raise InputError(
+            f"no robot {name!r} was available at that decision{suggestion(name, names)}"
+        )
+    if name == names[chosen]:
+        raise InputError(f"{name} is the robot that was chosen")
+    return names.index(name)
+
+
+def explain_waiting(record: Record, now: float) -> Explanation:
+    if (waited := now - record.ready) >= 1:
+        state = f"has waited {waited:.0f} s"
     else:
-        text = wording.sentence(choice, difference, total, reasons)
-    return Explanation(*head, text, excluded, total, reasons, total - sum(reasons.values()))
+        state = f"may start in {-waited:.0f} s" if waited <= -1 else "waits"
+    text = f"{record.task.id} {state}: {record.reason or 'it is about to be assigned'}."
+    return Explanation(WAITING, record.task.id, record.attempt, "", now, text)

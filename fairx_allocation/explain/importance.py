@@ -1,94 +1,87 @@
-"""Which neighbours matter to each robot, found by masking (Ryabtsev et al.)."""
+"""How much each input and each neighbour matters, found by masking it (Ryabtsev et al.)."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from fairx_allocation.model.floor import Array
-from fairx_allocation.model.robot import Robot
-from fairx_allocation.model.site import Site
-from fairx_allocation.policy import neighbors
-from fairx_allocation.policy.history import History
+from fairx_allocation.policy.neighbors import SLOTS, arrivals
 from fairx_allocation.policy.network import Network
-from fairx_allocation.policy.observation import FEATURES, OWN_FEATURES, observe_tasks
-from fairx_allocation.policy.situation import NONE, Backlog, Fleet, Situation
-
-PROBES = 16  # recent tasks that stand for the options that a robot will have
-SMOOTHING = 0.5  # weight of the newest round
-KEEP = 0.5  # a neighbour stays until it falls to this part of the threshold
+from fairx_allocation.policy.observation import LIMIT
+from fairx_allocation.policy.offers import conditions
+from fairx_allocation.policy.options import closeness, reach
+from fairx_allocation.policy.situation import Decision, Situation
 
 
-def masked_change(network: Network, inputs: Array, groups: Sequence[slice]) -> Array:
-    """Return [robots, groups]: how far zeroing each group of inputs moves a robot's values."""
-    values = network.value(inputs)
-    changes = []
-    for group in groups:
-        masked = inputs.copy()
-        masked[:, :, group] = 0.0
-        changes.append(np.abs(network.value(masked) - values).mean(axis=1))
-    return np.stack(changes, axis=1)
+class Sample(NamedTuple):
+    """Options that compete with each other."""
+
+    inputs: Array  # [options, features]
+    heard: Array  # [options, slots]: the factor left of a neighbour input without that slot
+    against_staying: bool  # or only against each other, so that a change common to all is none
 
 
-def feature_importance(network: Network, inputs: Array) -> Array:
-    """Return [features] over the whole fleet, with the most important at 1."""
-    each = [slice(index, index + 1) for index in range(len(FEATURES))]
-    changes = masked_change(network, inputs, each).mean(axis=0)
-    return changes / max(changes.max(), 1e-9)
+class Importance(NamedTuple):
+    """From 0 to 1, against the most important input of the same setting."""
+
+    features: dict[str, float]
+    slots: list[float]
 
 
-def slot_importance(network: Network, inputs: Array) -> Array:
-    """Return [robots, slots], with a robot's most important neighbour at 1 if it matters at all."""
-    pairs = [slice(index, index + 2) for index in range(len(OWN_FEATURES), len(FEATURES), 2)]
-    changes = masked_change(network, inputs, pairs)
-    most = changes.max(axis=1, keepdims=True)
-    # A robot far from all others would otherwise keep the least useless of them.
-    return changes / np.maximum(most, max(most.mean(), 1e-9))
+def samples(situation: Situation, decision: Decision, slots: int) -> Iterator[Sample]:
+    fleet, scores, seconds = situation.fleet, decision.scores, reach(conditions(situation))
+    if scores and scores.inputs is not None:
+        rows, columns = np.nonzero(np.isfinite(scores.total))
+        covers = closeness(arrivals(fleet.heard[:, :slots], fleet.origin[:, None]) / seconds)[:, 0]
+        yield Sample(scores.inputs[rows, columns], without_each(covers[rows], LIMIT), False)
+    for weighed in decision.weighed[:1]:
+        if (inputs := weighed.scores.inputs) is not None:
+            places, useful = (
+                situation.site.parking_points[weighed.places],
+                np.isfinite(weighed.scores.total),
+            )
+            covers = closeness(arrivals(fleet.heard[weighed.rows, :slots], places) / seconds)
+            yield Sample(inputs[useful], without_each(covers[useful], np.inf), True)
 
 
-def full_width_inputs(site: Site, robots: Sequence[Robot], table: Array, history: History) -> Array:
-    """Return [robots, probes, features] with every slot filled, so that dropped ones can return."""
-    nothing, none = np.zeros(len(robots)), np.full(len(robots), NONE)
-    fleet = Fleet(
-        robots=robots,
-        origin=table[:, :2],
-        free_in=table[:, 2],
-        busy=table[:, 2] > 0,
-        holding=none,
-        parked=none,
-        share=nothing + 1,
-        standing=nothing,
-        energy=nothing + np.inf,
-        drain=nothing + 1,
-        resting=nothing > 0,
-        docked=nothing > 0,
-        features=table,
-        listen=lambda: neighbors.nearest_in_slots(table),
+def without_each(covers: Array, limit: float) -> Array:
+    total = covers.sum(axis=-1, keepdims=True)
+    return np.minimum(total - covers, limit) / np.clip(total, 1e-12, limit)
+
+
+def from_neighbors(network: Network) -> Array:
+    """Return 1 for each input that neighbours fill."""
+    return np.array([name.endswith("neighbor_cover") for name in network.features], dtype=float)
+
+
+def measure(network: Network, recorded: Sequence[Sample]) -> Importance:
+    """Apply their Eq. 10 and 13, to each setting by itself: no decision has them all."""
+    width, names = len(network.features), network.features
+    recorded = [sample for sample in recorded if len(sample.inputs) > 1 - sample.against_staying]
+    if not recorded:
+        return Importance(dict.fromkeys(names, 0.0), [0.0] * SLOTS)
+    inputs, heard = (np.vstack([sample[part] for sample in recorded]) for part in (0, 1))
+    sizes = np.array([len(sample.inputs) for sample in recorded])
+    owner = np.repeat(np.arange(len(recorded)), sizes)
+    relative = np.array([not sample.against_staying for sample in recorded])
+    values, filled = network.value(inputs), from_neighbors(network)
+
+    def moved(mask: Array) -> Array:
+        change = network.value(inputs * mask) - values
+        return np.abs(change - (relative * np.bincount(owner, change) / sizes)[owner])
+
+    masks = [*(1 - np.eye(width)), *(1 - filled * (1 - left[:, None]) for left in heard.T)]
+    changes = np.column_stack([moved(mask) for mask in masks]) / sizes[owner, None]
+    importance, settings = (
+        np.zeros(width + SLOTS),
+        np.array([name.rpartition(".")[0] for name in names]),
     )
-    tasks = history.tasks[-PROBES:]
-    now = np.zeros(len(tasks))
-    backlog = Backlog(tasks, now, now + np.inf, [frozenset()] * len(tasks))
-    with np.errstate(invalid="ignore"):  # a robot may have no way to a probe
-        return np.nan_to_num(observe_tasks(Situation(0.0, site, fleet, backlog, history)))
-
-
-@dataclass
-class Trimmer:
-    """One robot's list of neighbours. It changes slowly, as each change costs discovery traffic."""
-
-    threshold: float
-    chosen: frozenset[str] = frozenset()
-    smoothed: dict[str, float] = field(default_factory=dict)
-
-    def update(self, importance: dict[str, float]) -> bool:
-        """Take one round's importance by name; return whether the list changed."""
-        self.smoothed = {
-            name: SMOOTHING * importance.get(name, 0) + (1 - SMOOTHING) * self.smoothed.get(name, 0)
-            for name in sorted({*importance, *self.chosen})
-        }
-        ranked = sorted(self.smoothed, key=lambda name: -self.smoothed[name])[: neighbors.SLOTS]
-        before, self.chosen = self.chosen, frozenset(filter(self._matters, ranked))
-        return self.chosen != before
-
-    def _matters(self, name: str) -> bool:
-        return self.smoothed[name] > self.threshold * (KEEP if name in self.chosen else 1)
+    for setting in set(settings):
+        own = np.r_[settings == setting, np.ones(heard.shape[1], dtype=bool)]
+        total = own * changes[inputs[:, own[:width]].any(axis=1)].sum(axis=0)
+        scaled = total / max(total[:width].max(), 1e-12)
+        importance[: len(own)] = np.maximum(importance[: len(own)], scaled)
+    return Importance(
+        dict(zip(names, importance.tolist(), strict=False)), importance[width:].tolist()
+    )

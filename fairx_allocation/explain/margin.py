@@ -1,5 +1,6 @@
 """Why a pair was chosen: the matching with it, against the best matching without it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,40 +9,52 @@ from fairx_allocation.explain.relevance import input_relevance
 from fairx_allocation.model.floor import Array
 from fairx_allocation.policy.matching import best_pairs
 from fairx_allocation.policy.network import Network
-from fairx_allocation.policy.observation import FEATURES
 from fairx_allocation.policy.scored import LEARNED
-from fairx_allocation.policy.situation import Scores
+from fairx_allocation.policy.situation import Decision, Scores
 
 
 @dataclass(frozen=True)
 class Contrast:
-    """The (robot, task) pairs in which the two matchings differ."""
+    """The (robot, option) pairs in which two joint actions differ."""
 
     chosen: list[tuple[int, int]]
     otherwise: list[tuple[int, int]]
 
     def gain(self, table: Array) -> float:
-        """Return by how much a [robots, tasks] quantity is higher with the chosen pairs."""
+        """Return by how much a [robots, options] quantity is higher with the chosen pairs."""
         return float(sum(table[p] for p in self.chosen) - sum(table[p] for p in self.otherwise))
 
 
-def contrast(scores: Scores, row: int, column: int) -> Contrast:
-    without = scores.total.copy()
-    without[row, column] = -np.inf
-    best, second = set(best_pairs(scores.total)), set(best_pairs(without))
+def contrast(decision: Decision, row: int, column: int, instead: int | None = None) -> Contrast:
+    """Compare with the best matching that lacks the pair, or that gives the task to `instead`."""
+    assert decision.scores is not None
+    total = decision.scores.total.copy()
+    if instead is None:
+        total[row, column] = -np.inf
+        second = set(best_pairs(total))
+    else:
+        total[instead], total[:, column] = -np.inf, -np.inf
+        second = {(instead, column), *best_pairs(total)}
+    best = {(robot, task) for task, robot in (decision.assigned | decision.reserved).items()}
     return Contrast(sorted(best - second), sorted(second - best))
 
 
-def reasons(
-    scores: Scores, difference: Contrast, network: Network | None, trip: float
-) -> dict[str, float]:
+def reasons(scores: Scores, difference: Contrast, network: Network | None) -> dict[str, float]:
     """Return the signed parts of the margin, largest first, in seconds of waiting."""
     parts = {name: difference.gain(term) for name, term in scores.terms.items() if name != LEARNED}
     if network and scores.inputs is not None:
         pairs = [*difference.chosen, *difference.otherwise]
         signs = np.repeat([1.0, -1.0], [len(difference.chosen), len(difference.otherwise)])
         relevance = input_relevance(network, np.array([scores.inputs[pair] for pair in pairs]))
-        names = (f"{LEARNED}.{feature}" for feature in FEATURES)
-        parts |= dict(zip(names, (trip * signs @ relevance).tolist(), strict=True))
+        names = (f"{LEARNED}.{feature}" for feature in network.features)
+        parts |= dict(zip(names, (scores.unit * signs @ relevance).tolist(), strict=True))
     ranked = sorted(parts.items(), key=lambda part: -abs(part[1]))
     return {name: relevance for name, relevance in ranked if abs(relevance) > 1e-6}
+
+
+def learned(parts: Mapping[str, float]) -> dict[str, float]:
+    """Return the reasons that are inputs of the network, by their own names."""
+    prefix = f"{LEARNED}."
+    return {
+        name.removeprefix(prefix): part for name, part in parts.items() if name.startswith(prefix)
+    }

@@ -1,18 +1,19 @@
-"""A decision in plain words, from its real quantities."""
+"""A decision in plain words: real quantities first, then what training added."""
 
 from collections.abc import Mapping
 
 from fairx_allocation.dispatch.planner import Choice
-from fairx_allocation.explain.margin import Contrast
-from fairx_allocation.policy.scored import LEARNED
-from fairx_allocation.policy.situation import Situation
+from fairx_allocation.explain.margin import Contrast, learned
+from fairx_allocation.model.site import Site
+from fairx_allocation.policy.observation import topic
+from fairx_allocation.policy.situation import Situation, Weighed
 
 TIE = 1e-6
 WORTH_SAYING = 0.25  # of the strongest reason
-LEARNED_FOR, LEARNED_AGAINST = "training favours it for", "training marks it down for"
 DECISIVE = {
     "age_limit": "a task past the age limit goes first",
     "priority": "a task of higher priority goes first",
+    "served": "otherwise a task would be left without a robot",
 }
 # What a term says when it speaks for the choice, and against it.
 PHRASES = {
@@ -24,29 +25,12 @@ PHRASES = {
     "fairness": ("it shares the work more evenly", "it shares the work less evenly"),
     "served": ("one more task gets a robot", "one task fewer gets a robot"),
 }
-# The network's inputs, other than those from neighbours.
-TOPICS = {
-    "task": "the number of tasks served",
-    "approach": "the way to the task",
-    "busy_for": "the time until it is free",
-    "slack": "its time to spare",
-    "job_length": "the length of the job",
-    "speed_advantage": "its speed",
-    "reward_fit": "how its capability suits the task",
-    "standing": "its share so far",
-    "rare_skills": "the skills that stay free",
-    "fleet_load": "the fleet's load",
-    "time_under_load": "the time that it is tied up",
-    "demand_left": "the demand where it sets off",
-    "demand_at_end": "the demand where it ends",
-    "shift_ending": "the time left of its shift",
-}
 
 
-def sentence(
+def assignment(
     choice: Choice, difference: Contrast, margin: float, reasons: Mapping[str, float]
 ) -> str:
-    situation = choice.situation
+    situation = choice.review.situation
     robots, tasks = situation.fleet.robots, situation.backlog.tasks
     opening = f"{robots[choice.row].name} takes {tasks[choice.column].id}"
     rival = next((row for row, column in difference.otherwise if column == choice.column), None)
@@ -64,20 +48,29 @@ def sentence(
     for name, phrase in DECISIVE.items():
         if reasons.get(name, 0) > 0:
             return f"{opening}: {phrase}."
-    if reasons.get("served", 0) > 0:
-        return f"{opening}: otherwise a task would be left without a robot."
 
     def phrases(sign: int, most: int) -> list[str]:
         least = WORTH_SAYING * max(reasons.values())
-        names = [name for name, relevance in reasons.items() if sign * relevance >= least]
-        said = (fact(name, sign > 0, situation, difference, choice.row, rival) for name in names)
-        return list(dict.fromkeys(said))[:most]
+        names = [
+            name
+            for name, relevance in reasons.items()
+            if (name in PHRASES or name in ("wait", "travel")) and sign * relevance >= least
+        ]
+        return [
+            fact(name, sign > 0, situation, difference, choice.row, rival) for name in names[:most]
+        ]
 
-    against = "".join(f", although {phrase}" for phrase in phrases(-1, 1))
-    favour = " and ".join(phrases(1, 2))
-    if favour.count(LEARNED_FOR) == 2:
-        favour = favour.replace(f" and {LEARNED_FOR}", " and")
-    return f"{opening}: {favour}{against}."
+    favour, against = " and ".join(phrases(1, 2)), "".join(phrases(-1, 1))
+    first = opening + (favour and f": {favour}") + (against and f", although {against}")
+    return f"{first}.{training(reasons)}"
+
+
+def training(reasons: Mapping[str, float]) -> str:
+    """Name the network's strongest reasons for the choice, if they count."""
+    least = WORTH_SAYING * max(reasons.values(), default=0.0)
+    strong = [(name, part) for name, part in learned(reasons).items() if part >= least > 0][:2]
+    parts = " and ".join(f"{amount(part)} s for {topic(name)}" for name, part in strong)
+    return parts and f" Training adds {parts}."
 
 
 def fact(
@@ -94,11 +87,33 @@ def fact(
         own, other = situation.fleet.share[[row, rival]]
         if round(own, 2) != round(other, 2) and (own < other) == good:
             return f"it has had {own:.0%} of its fair share against {other:.0%}"
-    if name in PHRASES:
-        return PHRASES[name][not good]
-    feature = name.removeprefix(f"{LEARNED}.")
-    topic = TOPICS.get(feature, "how neighbours cover the floor")
-    return f"{LEARNED_FOR if good else LEARNED_AGAINST} {topic}"
+    return PHRASES[name][not good]
+
+
+def not_free(choice: Choice, rival: int) -> str:
+    situation, column = choice.review.situation, choice.column
+    own, other = (situation.fleet.robots[row] for row in (choice.row, rival))
+    state = "off duty" if other.on_duty > situation.now else "busy"
+    return (
+        f"{own.name} takes {situation.backlog.tasks[column].id} and starts in "
+        f"{amount(situation.start_in[choice.row, column])} s. {other.name} is {state} for another "
+        f"{amount(situation.fleet.free_in[rival])} s, too long to be counted on."
+    )
+
+
+def parking(
+    site: Site, weighed: Weighed, pair: tuple[int, int], moves: bool, reasons: Mapping[str, float]
+) -> str:
+    pose = site.parking[weighed.places[pair]]
+    named = (name for name, place in site.places.items() if place[:2] == pose[:2])
+    place, metres = next(named, f"({pose.x:g}, {pose.y:g})"), weighed.detour[pair]
+    saving = f"{amount(weighed.scores.terms['wait'][pair])} s of the waiting to come"
+    driving = f"{amount(metres)} m {'more' if metres >= 0 else 'less'} driving"
+    if moves:
+        return f"It parks at {place}, which should save {saving} for {driving}."
+    held_back = sum(learned(reasons).values()) > sum(reasons.values())
+    verdict = "training finds that too little" if held_back else "that is not worth a move"
+    return f"Parking at {place} would save {saving} for {driving}; {verdict}."
 
 
 def amount(value: float) -> str:

@@ -4,20 +4,22 @@ import math
 import sqlite3
 from collections import deque
 from collections.abc import Sequence
+from dataclasses import replace
 
 from fairx_allocation.dispatch.book import Book, Step, Timing
 from fairx_allocation.dispatch.messages import Assignment, Phase
-from fairx_allocation.dispatch.planner import Choice
 from fairx_allocation.dispatch.records import Record, Status
 from fairx_allocation.dispatch.tasks import other_content
-from fairx_allocation.explain.explanation import Explanation, explain
+from fairx_allocation.explain.explanation import Explanation
+from fairx_allocation.journal.narrator import Narrator
 from fairx_allocation.journal.store import Journal
 from fairx_allocation.model.checks import InputError
-from fairx_allocation.model.floor import Pose
 from fairx_allocation.model.scenario import Scenario
 from fairx_allocation.model.task import Task, dependency_faults
 from fairx_allocation.policy.catalog import network_of
 from fairx_allocation.policy.situation import Policy
+
+RECENT = 50  # decisions of a robot over which its clarity is averaged
 
 
 class Allocator:
@@ -25,10 +27,10 @@ class Allocator:
         self, scenario: Scenario, policy: Policy, journal: Journal, timing: Timing
     ) -> None:
         self.journal = journal
-        self.network = network_of(policy)
+        self.narrator = Narrator(journal, network_of(policy), RECENT)
         self.book = Book(scenario.site, policy, journal.saved, timing)
         for robot in scenario.robots:  # a map's roadmap is built now, not while robots wait
-            scenario.site.floor.for_radius(robot.radius).distance(Pose(0.0, 0.0), Pose(0.0, 0.0))
+            scenario.site.floor.prepare(robot.radius)
         self.fault = ""  # why the journal cannot be written
         known = self.book.tasks.all
         for task in scenario.tasks:
@@ -40,7 +42,6 @@ class Allocator:
         self.unreleased = deque(sorted(fresh, key=lambda task: (task.release, task.id)))
         self._scheduled = {task.id: task for task in self.unreleased}
         self._unsaved: dict[str, Record] = {}
-        self._unexplained: list[Choice] = []
 
     @property
     def wake_at(self) -> float:
@@ -94,7 +95,7 @@ class Allocator:
         while now > 0 and self.unreleased and self.unreleased[0].release <= now:
             self.book.submit(self._scheduled.pop(self.unreleased.popleft().id), 0.0, now)
         step = self.book.step(now)
-        self._unexplained += step.choices
+        self.narrator.note(self.book, step, now)
         self._unsaved |= {record.task.id: record for record in step.changed}
         if self._unsaved:
             try:
@@ -103,21 +104,18 @@ class Allocator:
                 self.fault = f"the journal cannot be written: {error}"
                 return Step([], [], [])
         changed, self._unsaved, self.fault = list(self._unsaved.values()), {}, ""
-        return Step(changed, step.assignments, step.choices)
+        return replace(step, changed=changed)
 
     def renewals(self, now: float) -> list[Assignment]:
         """Return every robot's assignment again; call it straight after `step`."""
         return [] if self.fault else self.book.assignments(now, repeat=True)
 
-    def explanations(self) -> list[Explanation]:
-        """Explain the new assignments; call it once they are on their way."""
+    def explanations(self, seconds: float = math.inf) -> list[Explanation]:
+        """Explain for about that long; call it once the assignments are on their way."""
         if self._unsaved:
             return []
-        explanations = [explain(choice, self.network) for choice in self._unexplained]
-        self._unexplained = []
-        if explanations:
-            try:
-                self.journal.write_explanations(explanations)
-            except sqlite3.Error as error:
-                self.fault = f"the journal cannot be written: {error}"
-        return explanations
+        try:
+            return self.narrator.tell(seconds)
+        except sqlite3.Error as error:
+            self.fault = f"the journal cannot be written: {error}"
+            return []

@@ -6,26 +6,37 @@ import os
 import sqlite3
 import time
 import uuid
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import asdict, fields
 from pathlib import Path
+from typing import NamedTuple
 
 from fairx_allocation.dispatch.book import Saved
 from fairx_allocation.dispatch.records import Record, Status
+from fairx_allocation.explain.clarity import Clarity
 from fairx_allocation.explain.explanation import Explanation
 from fairx_allocation.model.checks import InputError
 from fairx_allocation.model.rows import Row
 from fairx_allocation.model.tables import TASK_COLUMNS, task_from_row, to_row
 from fairx_allocation.policy.fairness import Ledger
+from fairx_allocation.policy.network import Network
 
 FORMAT = 1
 APPLICATION = int.from_bytes(b"fair", "big")
+FAULTS = (sqlite3.Error, ValueError, KeyError, TypeError, OSError)
 SCHEMA = """
 CREATE TABLE journal (id TEXT, began REAL, epoch INTEGER, ledger TEXT);
 CREATE TABLE tasks (id TEXT PRIMARY KEY, record TEXT);
 CREATE TABLE events (time REAL, task TEXT, status TEXT, robot TEXT, reason TEXT);
-CREATE TABLE explanations (task TEXT, attempt INTEGER, body TEXT, PRIMARY KEY (task, attempt));
+CREATE TABLE policies (id TEXT PRIMARY KEY, weights TEXT);
+CREATE TABLE decisions (id INTEGER PRIMARY KEY, policy TEXT, situation BLOB);
+CREATE TABLE explanations (
+    kind TEXT, task TEXT, attempt INTEGER, robot TEXT, time REAL, decision INTEGER, body TEXT
+);
+CREATE INDEX explanations_by_task ON explanations (task, attempt);
+CREATE INDEX explanations_by_robot ON explanations (robot, time);
 """
 
 
@@ -43,11 +54,16 @@ def decode(text: str) -> Record:
 
 
 @contextmanager
-def readable(path: Path) -> Iterator[None]:
+def readable(path: Path, faults: tuple[type[Exception], ...] = FAULTS) -> Iterator[None]:
     try:
         yield
-    except (sqlite3.Error, ValueError, KeyError, TypeError, OSError) as error:
+    except faults as error:
         raise InputError(f"{path}: cannot be used as a journal: {error}") from None
+
+
+class Stored(NamedTuple):
+    explanation: Explanation
+    decision: int | None  # its number, if the policy keeps scores
 
 
 class Reader:
@@ -58,6 +74,10 @@ class Reader:
         if (version := self.db.execute("PRAGMA user_version").fetchone()[0]) > FORMAT:
             raise InputError(f"it has format {version}; this version reads up to {FORMAT}")
 
+    def time(self) -> float:
+        """Return when the last change was written."""
+        return json.loads(self.db.execute("SELECT ledger FROM journal").fetchone()[0])["time"]
+
     def records(self) -> list[Record]:
         return [
             decode(text) for (text,) in self.db.execute("SELECT record FROM tasks ORDER BY rowid")
@@ -67,35 +87,57 @@ class Reader:
         row = self.db.execute("SELECT record FROM tasks WHERE id = ?", [task_id]).fetchone()
         return decode(row[0]) if row else None
 
-    def explanation(self, record: Record) -> Explanation | None:
+    def explanation(self, record: Record) -> Stored | None:
         """Return why the task's present robot was chosen."""
-        query = "SELECT body FROM explanations WHERE task = ? AND attempt = ?"
-        row = self.db.execute(query, record.ticket).fetchone()
-        return Explanation(**json.loads(row[0])) if row and record.robot else None
+        return self._latest("task = ? AND attempt = ?", *record.ticket) if record.robot else None
+
+    def activity(self, robot: str, time: float) -> Stored | None:
+        """Return the last explanation of what a robot was given to do, up to that time."""
+        return self._latest("robot = ? AND time <= ?", robot, time)
+
+    def decision(self, number: int) -> tuple[bytes, str | None] | None:
+        """Return the packed situation, and the weights that decided it, if any did."""
+        query = (
+            "SELECT situation, weights FROM decisions LEFT JOIN policies ON policy = policies.id"
+        )
+        return self.db.execute(f"{query} WHERE decisions.id = ?", [number]).fetchone()
+
+    def _latest(self, condition: str, *values: object) -> Stored | None:
+        query = f"SELECT body, decision FROM explanations WHERE {condition}"
+        row = self.db.execute(f"{query} ORDER BY time DESC, rowid DESC LIMIT 1", values).fetchone()
+        if row is None:
+            return None
+        body = json.loads(row[0])
+        return Stored(Explanation(**body | {"clarity": Clarity(*body["clarity"])}), row[1])
 
 
 @contextmanager
 def read_journal(path: Path) -> Iterator[Reader]:
     existing = f"{path.resolve().as_uri()}?mode=rw"
-    with readable(path), closing(sqlite3.connect(existing, uri=True)) as connection:
-        yield Reader(connection)
+    with readable(path):
+        connection = sqlite3.connect(existing, uri=True)
+    with closing(connection), readable(path, (sqlite3.Error, json.JSONDecodeError, zlib.error)):
+        with readable(path):
+            reader = Reader(connection)
+        yield reader
 
 
 class Journal(Reader):
     """Opening it for writing begins a new epoch. Only a simulation may give up `durable`."""
 
     def __init__(self, path: Path, durable: bool = True) -> None:
+        self._durable = durable
         with readable(path):
             path.parent.mkdir(parents=True, exist_ok=True)
             self._lock = os.open(path, os.O_RDWR | os.O_CREAT, 0o644)
             self.db = sqlite3.connect(path)
             try:
-                self._open(durable)
+                self._open()
             except BaseException:
                 self.close()
                 raise
 
-    def _open(self, durable: bool) -> None:
+    def _open(self) -> None:
         try:
             fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
@@ -110,7 +152,7 @@ class Journal(Reader):
         identity, self.began, epoch, ledger = self.db.execute("SELECT * FROM journal").fetchone()
         self.saved = Saved(identity, epoch + 1, self.records(), Ledger(**json.loads(ledger)))
         self.db.execute("PRAGMA journal_mode = WAL")
-        self.db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'OFF'}")
+        self.db.execute(f"PRAGMA synchronous = {'FULL' if self._durable else 'OFF'}")
         with self.db:
             self.db.execute("UPDATE journal SET epoch = ?", [self.saved.epoch])
 
@@ -127,10 +169,38 @@ class Journal(Reader):
                 self.db.execute("INSERT INTO events VALUES (?, ?, ?, ?, ?)", event)
             self.db.execute("UPDATE journal SET ledger = ?", [json.dumps(vars(ledger))])
 
-    def write_explanations(self, explanations: Iterable[Explanation]) -> None:
-        rows = [(one.task, one.attempt, json.dumps(vars(one))) for one in explanations]
-        with self.db:
-            self.db.executemany("INSERT OR REPLACE INTO explanations VALUES (?, ?, ?)", rows)
+    @contextmanager
+    def annotating(self) -> Iterator[None]:
+        """A transaction that does not wait for the disk: no promise rests on an explanation."""
+        self.db.execute(f"PRAGMA synchronous = {'NORMAL' if self._durable else 'OFF'}")
+        try:
+            with self.db:
+                yield
+        finally:
+            self.db.execute(f"PRAGMA synchronous = {'FULL' if self._durable else 'OFF'}")
+
+    def add_decision(self, situation: bytes, network: Network | None) -> int | None:
+        policy = network.digest if network else None
+        if (
+            network
+            and not self.db.execute("SELECT 1 FROM policies WHERE id = ?", [policy]).fetchone()
+        ):
+            self.db.execute("INSERT INTO policies VALUES (?, ?)", (policy, network.text({})))
+        return self.db.execute(
+            "INSERT INTO decisions VALUES (NULL, ?, ?)", (policy, situation)
+        ).lastrowid
+
+    def add_explanation(self, one: Explanation, decision: int | None) -> None:
+        row = (
+            one.kind,
+            one.task,
+            one.attempt,
+            one.robot,
+            one.time,
+            decision,
+            json.dumps(vars(one)),
+        )
+        self.db.execute("INSERT INTO explanations VALUES (?, ?, ?, ?, ?, ?, ?)", row)
 
     def close(self) -> None:
         self.db.close()

@@ -19,7 +19,10 @@ class InputError(ValueError):
 
 class FieldError(InputError):
     def __init__(self, field: str, problem: str) -> None:
-        super().__init__(f"field '{field}': {problem}")
+        super().__init__(field, problem)  # both, or it could not be passed between processes
+
+    def __str__(self) -> str:
+        return "field '{}': {}".format(*self.args)
 
 
 @contextmanager

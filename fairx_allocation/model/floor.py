@@ -43,6 +43,10 @@ class Floor:
         """Return this floor as a robot of that size can use it."""
         return self
 
+    def prepare(self, radius: float) -> None:
+        """Do now what the first question about a robot of that size would take long over."""
+        self.for_radius(radius).distance(Pose(0.0, 0.0), Pose(0.0, 0.0))
+
     def distances(self, origins: Array, goals: Array) -> Array:
         """Return [origins, goals] driving distances in metres; infinite where there is no way."""
         return straight_lines(origins, goals)

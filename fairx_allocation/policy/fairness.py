@@ -1,21 +1,24 @@
 """Who has had how much, and the price that evens it out."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from fairx_allocation.model.floor import Array
 from fairx_allocation.model.robot import Robot
-from fairx_allocation.model.site import Fairness
 from fairx_allocation.model.task import reward
 from fairx_allocation.policy.energy import energy_for
+from fairx_allocation.policy.options import Quantity
 from fairx_allocation.policy.situation import Situation
-from fairx_allocation.policy.tuning import TUNING
+from fairx_allocation.policy.tuning import TUNING, Tuning
 
 MAX_PRICE = 6.0  # trips of waiting per unit of standing: the most that fairness can cost a task
+MAX_PORTION = 3.0
 LEAK = 0.02  # per round in which every robot has had one task
 
 
@@ -59,7 +62,39 @@ def portions(situation: Situation) -> Array:
         case measure:
             rates = np.array([[per_metre(robot, measure)] for robot in situation.fleet.robots])
             added, typical = rates * situation.carry, rates.mean() * carry
-    return np.minimum(added / typical, 3.0) if typical else np.ones_like(added)
+    return np.minimum(added / typical, MAX_PORTION) if typical else np.ones_like(added)
+
+
+def faded(seconds: float, half_life: float) -> float:
+    """Return what a stretch of time counts for at its end, whatever steps it is taken in."""
+    rate = math.log(2) / half_life
+    return -math.expm1(-rate * seconds) / rate
+
+
+def standing_of(amount: Quantity, due: Quantity, one_task: float, tuning: Tuning) -> Quantity:
+    """A task more or less means little while shares are small, so a newcomer is not flooded."""
+    return np.minimum((amount - due) / np.maximum(due + tuning.patience * one_task, 1e-9), 1.0)
+
+
+def strain_at(index: float, threshold: float, tuning: Tuning) -> float:
+    # Jain = 1 / (1 + spread^2), and the spread answers to the price about in proportion.
+    if not threshold:
+        return 0.0
+    spread = max(0.0, 1 / index - 1) ** 0.5
+    tolerated = tuning.margin * (1 / threshold - 1) ** 0.5
+    return min(1.0, spread / max(tolerated, 1e-9) - 1)
+
+
+def strain(situation: Situation) -> float:
+    """Return from -1 to 1 how far standings are spread beyond the controller's aim."""
+    fleet, on_duty = situation.fleet, situation.on_duty
+    index = worst_jain(list(compress(fleet.robots, on_duty)), 1 + fleet.standing[on_duty])
+    return strain_at(index, situation.site.fairness.threshold, TUNING)
+
+
+def steered(price: float, strained: float, robots: int, tuning: Tuning) -> float:
+    change = tuning.gain * strained * (price + 0.3) - LEAK * price
+    return min(max(price + change / robots, tuning.least_price), MAX_PRICE)
 
 
 class Balance(NamedTuple):
@@ -85,10 +120,10 @@ class Ledger:
         self.amounts = {name: amount * fading for name, amount in self.amounts.items()}
         self.duty = {name: seconds * fading for name, seconds in self.duty.items()}
         for robot in present:
-            seconds = min(now, robot.off_duty) - max(self.time, robot.on_duty)
-            if seconds > 0:
-                # Fading over the stretch itself keeps the result independent of step size.
-                self.duty[robot.name] = self.duty.get(robot.name, 0.0) + seconds * fading**0.5
+            begin, end = max(self.time, robot.on_duty), min(now, robot.off_duty)
+            if end > begin:
+                seconds = faded(end - begin, half_life) * 0.5 ** ((now - end) / half_life)
+                self.duty[robot.name] = self.duty.get(robot.name, 0.0) + seconds
         self.time = now
 
     def credit(self, name: str, amount: float) -> None:
@@ -110,20 +145,11 @@ class Ledger:
         for rows in by_group(robots):
             if total := duty[rows].sum():
                 due[rows] = amounts[rows].sum() / total * duty[rows]
-        # A task more or less means little while shares are small, so a newcomer is not flooded.
         one_task = sum(self.amounts.values()) / max(self.tasks, 1.0)
-        standing = (amounts - due) / np.maximum(due + TUNING.patience * one_task, 1e-9)
         share = np.divide(amounts, due, out=np.ones_like(due), where=due > 0)
-        return Balance(share, np.minimum(standing, 1.0))
+        return Balance(share, standing_of(amounts, due, one_task, TUNING))
 
-    def steer(self, robots: Sequence[Robot], fairness: Fairness) -> None:
+    def steer(self, situation: Situation) -> None:
         """Move the price after one task that more than one robot could have had."""
-        if not fairness.threshold or not robots:
-            return
-        index = worst_jain(robots, 1 + self.balance(robots).standing)
-        # Jain = 1 / (1 + spread^2), and the spread answers to the price about in proportion.
-        spread = max(0.0, 1 / index - 1) ** 0.5
-        tolerated = TUNING.margin * (1 / fairness.threshold - 1) ** 0.5
-        error = min(1.0, spread / max(tolerated, 1e-9) - 1)
-        change = TUNING.gain * error * (self.price + 0.3) - LEAK * self.price
-        self.price = min(max(self.price + change / len(robots), TUNING.least_price), MAX_PRICE)
+        if situation.site.fairness.threshold and (robots := int(situation.on_duty.sum())):
+            self.price = steered(self.price, strain(situation), robots, TUNING)

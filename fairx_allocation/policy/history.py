@@ -6,9 +6,15 @@ import numpy as np
 
 from fairx_allocation.model.floor import Array, Floor, points
 from fairx_allocation.model.task import Task
+from fairx_allocation.policy.options import closeness
 
 MEMORY = 100
 HALF_LIFE = 40  # tasks
+
+
+def recency(count: int) -> Array:
+    weights = 0.5 ** (np.arange(count - 1, -1, -1) / HALF_LIFE)
+    return weights / weights.sum()
 
 
 class History:
@@ -18,6 +24,7 @@ class History:
         self.floor = floor
         self.tasks = tasks
         self.sizes = np.zeros((0, 6)) if sizes is None else sizes
+        self._crowding: tuple[float, Array] = 0.0, np.zeros(0)
 
     def plus(self, task: Task) -> "History":
         before = self.tasks[-1].end if self.tasks else task.end
@@ -33,13 +40,14 @@ class History:
     @cached_property
     def weights(self) -> Array:
         """Return each task's share of expected demand; later tasks count more."""
-        weights = 0.5 ** (np.arange(len(self.tasks))[::-1] / HALF_LIFE)
-        return weights / weights.sum()
+        return recency(len(self.tasks))
 
-    @cached_property
-    def gaps(self) -> Array:
-        """Return the metres between every two recent pickups."""
-        return self.floor.distances(self.pickups, self.pickups)
+    def crowding(self, metres: float) -> Array:
+        """Return the share of demand within about so many metres of each recent pickup."""
+        if self._crowding[0] != metres:
+            gaps = self.floor.distances(self.pickups, self.pickups)
+            self._crowding = metres, closeness(gaps / metres) @ self.weights
+        return self._crowding[1]
 
     @cached_property
     def typical(self) -> list[float]:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fairx_allocation.model.floor import Array, straight_lines
+from fairx_allocation.model.floor import Array
+from fairx_allocation.policy.options import Quantity, closeness
 
 SLOTS = 8
 ABSENT = (0.0, 0.0, math.inf, 1.0)  # a neighbour that is never free covers nothing
@@ -26,8 +27,29 @@ class Features(NamedTuple):
         return Features(self.name, self.x, self.y, max(0.0, self.free_in - seconds), self.speed)
 
 
+def could_arrive_in(
+    across: Quantity, along: Quantity, free_in: Quantity, speed: Quantity
+) -> Quantity:
+    """Nearness is in time: a robot that is busy next door is of less use than an idle one."""
+    return free_in + np.sqrt(across * across + along * along) / speed
+
+
+def arrivals(heard: Array, places: Array) -> Array:
+    """Map [robots, slots, 4] neighbours and [robots, places, 2] to [robots, places, slots]."""
+    x, y, free_in, speed = (heard[:, None, :, part] for part in range(4))
+    return could_arrive_in(x - places[..., :1], y - places[..., 1:], free_in, speed)
+
+
+def cover(heard: Array, places: Array, reach: float) -> Array:
+    """Return [robots, places]: about how many of a robot's neighbours could soon be there."""
+    return closeness(arrivals(heard, places) / reach).sum(axis=2)
+
+
 def nearest_first(own: Features, others: Sequence[Features]) -> list[Features]:
-    return sorted(others, key=lambda other: math.hypot(other.x - own.x, other.y - own.y))[:SLOTS]
+    def seconds(other: Features) -> float:
+        return could_arrive_in(other.x - own.x, other.y - own.y, other.free_in, other.speed)
+
+    return sorted(others, key=seconds)[:SLOTS]
 
 
 def as_table(features: Sequence[Features]) -> Array:
@@ -43,16 +65,16 @@ def in_slots(heard: Sequence[Sequence[Features]]) -> Array:
     return slots
 
 
-def nearest(table: Array, count: int = SLOTS) -> NDArray[np.intp]:
+def nearest(table: Array) -> NDArray[np.intp]:
     """Return, for each row of a feature table, the rows of its nearest others."""
-    gaps = straight_lines(table[:, :2], table[:, :2])
+    gaps = arrivals(table[None], table[None, :, :2])[0]
     np.fill_diagonal(gaps, np.inf)
-    return np.argsort(gaps, axis=1, kind="stable")[:, : min(count, len(table) - 1)]
+    return np.argsort(gaps, axis=1, kind="stable")[:, : min(SLOTS, len(table) - 1)]
 
 
-def nearest_in_slots(table: Array, count: int = SLOTS) -> Array:
-    """Return [robots, SLOTS, 4] as if every robot heard its `count` nearest."""
+def nearest_in_slots(table: Array) -> Array:
+    """Return [robots, SLOTS, 4] as if every robot heard its nearest."""
     slots = np.full((len(table), SLOTS, 4), ABSENT)
-    order = nearest(table, count)
+    order = nearest(table)
     slots[:, : order.shape[1]] = table[order]
     return slots

@@ -1,4 +1,4 @@
-"""The network's inputs for each option of each robot.
+"""The network's inputs for one option of one robot.
 
 All are relative to the fleet and its typical trip, and zero means absent or neutral. Staying is
 the option whose inputs are all zero.
@@ -6,85 +6,124 @@ the option whose inputs are all zero.
 
 import numpy as np
 
-from fairx_allocation.model.floor import Array
-from fairx_allocation.policy.neighbors import SLOTS
-from fairx_allocation.policy.situation import Indices, Situation
-
-TASK_FEATURES = (
-    *("task", "approach", "busy_for", "slack", "job_length", "speed_advantage", "reward_fit"),
-    *("standing", "rare_skills", "fleet_load", "time_under_load", "demand_left", "demand_at_end"),
-    "shift_ending",
+from fairx_allocation.policy.options import (
+    Conditions,
+    ParkingOption,
+    Quantity,
+    Surroundings,
+    TaskOption,
+    closeness,
+    reach,
 )
-PARKING_FEATURES = ("parking", "parking_trip", "parking_gain", "parking_standing", "parking_load")
-OWN_FEATURES = (*TASK_FEATURES, *PARKING_FEATURES)
+
+# The input, and what it is about in an explanation.
+TASK_INPUTS = {
+    "approach": "the way to the task",
+    "busy_for": "the time until it is free",
+    "busy_and_remote": "being busy far from demand",
+    "under_way": "being on its way already",
+    "timing": "how it meets the task's time",
+    "slack": "its time to spare",
+    "job_length": "the length of the job",
+    "job_under_queue": "the time that it is tied up while tasks queue",
+    "speed": "its speed",
+    "speed_for_job": "how its speed suits the job",
+    "capability": "its capability",
+    "capability_for_job": "how its capability suits the job",
+    "standing": "its share so far",
+    "strained_standing": "its share while fairness is strained",
+    "rare_skills": "the skills that stay free",
+    "shift_ending": "the time left of its shift",
+    "remoteness": "how far from demand it stands",
+    "demand_left": "the demand where it sets off",
+    "neighbor_cover": "how neighbours cover the place that it leaves",
+}
+PARKING_INPUTS = {
+    "move": "moving at all",
+    "detour": "the way there",
+    "detour_under_load": "the way there at this load",
+    "change_of_course": "changing course",
+    "gain": "the waiting saved",
+    "doubt": "how unsure that saving is",
+    "promise": "the demand there",
+    "speed": "its speed",
+    "standing": "its share so far",
+    "neighbor_cover": "how neighbours cover that place",
+}
+# What a task is worth depends on whether idle robots can be moved, on whether it can start
+# yet, and on the objective. Each such setting has its own copy of the inputs; the others are zero.
+SETTINGS = ("", "with_parking.", "ahead.", "for_reward.")
 FEATURES = (
-    *OWN_FEATURES,
-    *(f"neighbor_{slot + 1}_covers_{place}" for slot in range(SLOTS) for place in ("start", "end")),
+    *(setting + name for setting in SETTINGS for name in TASK_INPUTS),
+    *(f"parking.{name}" for name in PARKING_INPUTS),
 )
+TASK_WIDTH = len(TASK_INPUTS)
+PARKING_START = len(SETTINGS) * TASK_WIDTH
+PARKING_STAKE = 0.1  # parking gains are this much smaller than the differences between tasks
 LIMIT = 3.0
-PARKING_STAKE = 0.15  # parking gains are this much smaller than the differences between tasks
 
 
-def observe_tasks(situation: Situation) -> Array:
-    """Return [robots, tasks, features]."""
-    fleet, backlog, trip = situation.fleet, situation.backlog, situation.trip
-    robots = len(fleet.robots)
-    versatility = situation.skilled_lately @ situation.history.weights
-    excess = (situation.travel + situation.service - situation.typical_service) / trip
-    demand = near_demand(situation, np.vstack([fleet.origin, backlog.end]))
-    shift_left = fleet.off_duty[:, None] - situation.now - situation.start_in
-    columns: tuple[Array | float, ...] = (
-        1.0,
-        situation.travel / trip,
-        fleet.free_in[:, None] / trip,
-        np.maximum(backlog.ready_in - situation.arrive_in, 0) / trip,
-        (situation.service - situation.typical_service) / trip,
-        2 * (fleet.speed[:, None] / situation.pace - 1),
-        4 * (situation.reward - situation.reward.sum(axis=0) / robots),
-        3 * fleet.standing[:, None],
-        4 * (versatility - versatility.sum() / robots)[:, None],
-        2 * situation.load - 1,
-        situation.load**2 * excess,
-        demand[:robots, None],
-        demand[robots:],
-        np.exp(-np.maximum(shift_left, 0) / (trip + situation.typical_service)),
+def topic(feature: str) -> str:
+    setting, _, name = feature.rpartition(".")
+    return (PARKING_INPUTS if setting == "parking" else TASK_INPUTS)[name]
+
+
+def setting_of(ready_in: Quantity, now: Conditions) -> Quantity:
+    """Return the index into `SETTINGS`."""
+    return np.maximum(
+        2 * (ready_in > 0), 3 if now.weights.reward > now.weights.wait else int(now.parks)
     )
-    inputs = np.zeros((robots, len(backlog.tasks), len(FEATURES)))
-    for index, column in enumerate(columns):
-        inputs[:, :, index] = column
-    add_neighbors(inputs, situation, np.arange(robots), backlog.end[None])
-    return inputs.clip(-LIMIT, LIMIT, out=inputs)
 
 
-def observe_parking(
-    situation: Situation, rows: Indices, places: Array, travel: Array, gain: Array
-) -> Array:
-    """Return [rows, options, features] for some robots' own few [rows, options, 2] places."""
-    columns: tuple[Array | float, ...] = (
-        1.0,
-        travel / situation.trip,
-        gain / situation.trip,
-        3 * situation.fleet.standing[rows, None],
-        2 * situation.load - 1,
+def task_inputs(option: TaskOption, around: Surroundings, now: Conditions) -> tuple[Quantity, ...]:
+    """Return the `TASK_INPUTS`, before they are clipped to the `LIMIT`."""
+    per_trip, speed = 1 / now.trip, option.speed / now.pace - 1
+    capability = 0.4 * (option.capability - now.capability)
+    early = option.ready_in - option.free_in - option.travel
+    ahead = option.ready_in > 0
+    shift_left = np.maximum(option.shift_left - option.start_in, 0.0)
+    return (
+        per_trip * option.travel,
+        per_trip * option.free_in,
+        4 * per_trip * option.free_in * around.remoteness,
+        1.0 * option.held,
+        # How late the robot would be or, once the task is ready, how long that has waited.
+        per_trip * (np.maximum(-option.ready_in, 0.0) + ahead * np.maximum(-early, 0.0)),
+        per_trip * np.maximum(early, 0.0),
+        per_trip * (option.service - now.service),
+        3 * now.queue * per_trip * (option.travel + option.service - now.service),
+        2 * speed,
+        3 * speed * per_trip / now.pace * (option.carry - now.carry),
+        capability,
+        0.4 * capability * (option.difficulty - now.difficulty),
+        3 * option.standing,
+        6 * now.strain * option.standing,
+        4 * around.versatility,
+        closeness(2 / (now.trip + now.service) * shift_left),
+        2 * (around.remoteness - around.fleet_remoteness),
+        max(now.on_duty, 4) / 5 * around.demand,
+        around.cover,
     )
-    inputs = np.zeros((*travel.shape, len(FEATURES)))
-    for index, column in enumerate(columns, start=len(TASK_FEATURES)):
-        inputs[:, :, index] = column
-    add_neighbors(inputs, situation, rows, places)
-    inputs[:, :, len(OWN_FEATURES) :] *= PARKING_STAKE
-    return inputs.clip(-LIMIT, LIMIT, out=inputs)
 
 
-def near_demand(situation: Situation, places: Array) -> Array:
-    gaps = situation.site.floor.distances(places, situation.history.pickups)
-    closeness = np.exp(gaps * (-2 / (situation.pace * situation.trip)))
-    return 4 * closeness @ situation.history.weights
+def parking_inputs(option: ParkingOption, now: Conditions) -> tuple[Quantity, ...]:
+    """Return the `PARKING_INPUTS`, before they are clipped to the `LIMIT`."""
+    per_trip = 1 / now.trip
+    detour = 3 * PARKING_STAKE * per_trip / now.pace * option.detour
+    return (
+        PARKING_STAKE,
+        detour,
+        (2 * now.load - 1) * detour,
+        3 * PARKING_STAKE * per_trip / now.pace * option.ahead,
+        per_trip * option.gain,
+        2 * per_trip * option.doubt,
+        per_trip * option.promise,
+        3 * PARKING_STAKE * (option.speed / now.pace - 1),
+        3 * PARKING_STAKE * option.standing,
+        PARKING_STAKE * option.cover,
+    )
 
 
-def add_neighbors(inputs: Array, situation: Situation, rows: Indices, ends: Array) -> None:
-    """Fill in how well each neighbour covers the place left and the [rows, options, 2] ends."""
-    heard = situation.fleet.heard[rows]
-    x, y, free_in, speed = (heard[:, None, :, part] for part in range(4))
-    for offset, places in enumerate((situation.fleet.origin[rows, None], ends)):
-        seconds = free_in + np.hypot(x - places[..., :1], y - places[..., 1:]) / speed
-        inputs[:, :, len(OWN_FEATURES) + offset :: 2] = np.exp(seconds * (-2 / situation.trip))
+def remoteness(demand: Quantity, now: Conditions) -> Quantity:
+    """Turn the `closeness` of demand back into a distance in trips: a soft minimum."""
+    return 4 * reach(now) / now.trip * (1 / np.sqrt(np.sqrt(np.maximum(demand, 1e-9))) - 1)

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairx_allocation.model.floor import Array
+from fairx_allocation.policy import offers, terms
 from fairx_allocation.policy.matching import best_pairs, serving_bonus
 from fairx_allocation.policy.network import Network
-from fairx_allocation.policy.observation import observe_tasks
-from fairx_allocation.policy.parking import park
+from fairx_allocation.policy.options import Conditions, TaskOption, value_unit
+from fairx_allocation.policy.parking import Parking
 from fairx_allocation.policy.situation import Decision, Mask, Scores, Situation
-from fairx_allocation.policy.terms import explicit_terms, precedence
 from fairx_allocation.policy.tuning import TUNING
 
 LEARNED = "learned"
@@ -21,47 +21,53 @@ class ScoredPolicy:
     network: Network | None = None
 
     def decide(self, situation: Situation, allowed: Mask) -> Decision:
-        decision = self._match(situation, allowed) if allowed.any() else Decision()
-        if situation.site.parking and situation.history.tasks:
+        if not situation.history.tasks:
+            return Decision()
+        now = offers.conditions(situation)
+        decision = self._match(situation, now, allowed) if allowed.any() else Decision()
+        if situation.site.parking:
             idle = ~(situation.fleet.busy | situation.fleet.docked)
             idle[[*decision.assigned.values(), *decision.reserved.values()]] = False
             if idle.any():
-                decision.parking = park(situation, np.flatnonzero(idle), self.network)
+                Parking(situation, now, decision, np.flatnonzero(idle), self.network).settle()
         return decision
 
-    def _match(self, situation: Situation, allowed: Mask) -> Decision:
-        fleet = situation.fleet
-        leave_in = situation.backlog.ready_in - situation.travel - TUNING.lead * situation.trip
-        scores = self._score(situation, allowed, due=leave_in < 1e-6)
+    def _match(self, situation: Situation, now: Conditions, allowed: Mask) -> Decision:
+        fleet, option = situation.fleet, offers.task_options(situation)
+        with np.errstate(invalid="ignore"):  # unreachable pairs are infinite, and not offered
+            leave_in = terms.leave_in(option, now, TUNING)
+            scores = self._score(situation, now, option, allowed, due=leave_in == 0)
         decision = Decision(scores=scores)
         for row, column in best_pairs(scores.total):
             if fleet.busy[row]:
                 decision.reserved[column] = row
-            elif leave_in[row, column] < 1e-6 or fleet.holding[row] == column:
+            elif leave_in[row, column] == 0 or fleet.holding[row] == column:
                 decision.assigned[column] = row
             else:
                 decision.reserved[column] = row
                 decision.review_in = min(decision.review_in, float(leave_in[row, column]))
         return decision
 
-    def _score(self, situation: Situation, allowed: Mask, due: Mask) -> Scores:
-        # A busy robot is worth waiting for if it is free soon, or before the task is ready.
-        horizon = np.maximum(situation.backlog.ready_in, 0) + TUNING.look_ahead * situation.trip
-        offered = allowed & (situation.fleet.free_in[:, None] <= horizon)
-        inputs = None
-        with np.errstate(invalid="ignore"):  # unreachable pairs are infinite, and not offered
-            terms = explicit_terms(situation)
-            if self.network:
-                inputs = observe_tasks(situation)
-                terms[LEARNED] = situation.trip * self.network.value(inputs)
-            total: Array = np.where(offered, sum(terms.values()), -np.inf)
+    def _score(
+        self, situation: Situation, now: Conditions, option: TaskOption, allowed: Mask, due: Mask
+    ) -> Scores:
+        offered = allowed & offers.on_offer(situation, now)
+        inputs, unit = None, value_unit(now)
+        parts = dict(zip(terms.TERMS, terms.explicit_terms(option, now, TUNING), strict=True))
+        parts["age"] = np.broadcast_to(parts["age"], offered.shape)
+        if np.isfinite(situation.backlog.due_in).any():
+            parts["lateness"] = terms.lateness(situation)
+        if network := self.network:
+            inputs = offers.observe_tasks(situation, now, option, network.columns, network.slots)
+            parts[LEARNED] = unit * network.value(inputs)
+        total: Array = np.where(offered, sum(parts.values()), -np.inf)
         bonus = serving_bonus(total)
-        terms["served"] = np.full_like(total, bonus)
+        parts["served"] = np.full_like(total, bonus)
         total += bonus
-        for name, ranks in precedence(situation, np.asarray(allowed.any(axis=0))).items():
-            terms[name] = 2 * bonus * ranks * without_delay(situation, due & offered)
-            total += terms[name]
-        return Scores(terms, total, inputs)
+        for name, ranks in terms.precedence(situation, np.asarray(allowed.any(axis=0))).items():
+            parts[name] = 2 * bonus * ranks * without_delay(situation, due & offered)
+            total += parts[name]
+        return Scores(parts, total, inputs, unit)
 
 
 def without_delay(situation: Situation, due: Mask) -> Mask:

@@ -15,6 +15,7 @@ from fairx_allocation.model.robot import Robot
 from fairx_allocation.model.site import Site
 from fairx_allocation.model.task import Task, reward
 from fairx_allocation.policy.history import History, distinct
+from fairx_allocation.policy.options import typical_trip
 
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
@@ -85,6 +86,10 @@ class Backlog:
     def work(self) -> Array:
         return np.array([task.work for task in self.tasks], dtype=float)
 
+    @cached_property
+    def difficulty(self) -> Array:
+        return np.array([task.difficulty for task in self.tasks], dtype=float)
+
 
 @dataclass
 class Situation:
@@ -144,8 +149,7 @@ class Situation:
 
     @cached_property
     def reward(self) -> Array:
-        difficulty = np.array([task.difficulty for task in self.backlog.tasks], dtype=float)
-        return np.asarray(reward(difficulty, self.fleet.capability[:, None]))
+        return np.asarray(reward(self.backlog.difficulty, self.fleet.capability[:, None]))
 
     @cached_property
     def skilled(self) -> Mask:
@@ -169,14 +173,18 @@ class Situation:
     @cached_property
     def trip(self) -> float:
         """Return the seconds of a typical empty trip: the unit that makes scores portable."""
-        return max(self.history.typical[0] / self.pace, self.typical_service / 4, 0.1)
+        return typical_trip(self.history.typical[0], self.typical_service, self.pace)
 
     @cached_property
-    def load(self) -> float:
-        """Return the share of the robots on duty that the present work would occupy."""
-        on_duty = np.array([robot.on_duty <= self.now for robot in self.fleet.robots])
-        occupied = (self.fleet.busy & on_duty).sum() + (self.backlog.ready_in < self.trip).sum()
-        return min(1.0, float(occupied / max(on_duty.sum(), 1)))
+    def on_duty(self) -> Mask:
+        return np.array([robot.on_duty <= self.now for robot in self.fleet.robots])
+
+    @cached_property
+    def unheld(self) -> Mask:
+        """Return [tasks]: those that no robot is on its way to."""
+        unheld = np.ones(len(self.backlog.tasks) + 1, dtype=bool)  # the last stands for NONE
+        unheld[self.fleet.holding] = False
+        return unheld[:-1]
 
 
 @dataclass
@@ -186,6 +194,17 @@ class Scores:
     terms: dict[str, Array]
     total: Array  # minus infinity where the pair was not on offer
     inputs: Array | None = None  # [robots, tasks, features], where a network took part
+    unit: float = 0.0  # the seconds that the network's output is multiplied by
+
+
+@dataclass
+class Weighed:
+    """One round of parking. Tables are [idle robots, their few best places]."""
+
+    rows: Indices
+    places: Indices
+    detour: Array  # metres
+    scores: Scores  # against staying; a place that would save no waiting is not on offer
 
 
 @dataclass
@@ -197,6 +216,7 @@ class Decision:
     parking: dict[int, int] = field(default_factory=dict)  # robot to parking place
     review_in: float = math.inf
     scores: Scores | None = None
+    weighed: list[Weighed] = field(default_factory=list)
     rule: str = ""  # how a policy without scores chose, completing "robot_1 takes task_1: "
 
 

@@ -3,41 +3,56 @@
 import numpy as np
 
 from fairx_allocation.model.floor import Array
-from fairx_allocation.policy.fairness import portions
+from fairx_allocation.policy.options import Conditions, Quantity, TaskOption
 from fairx_allocation.policy.situation import NONE, Mask, Situation
-from fairx_allocation.policy.tuning import TUNING
+from fairx_allocation.policy.tuning import Tuning
+
+TERMS = ("fairness", "wait", "travel", "workload", "age", "reward", "hysteresis")
 
 
-def explicit_terms(situation: Situation) -> dict[str, Array]:
-    """Return [robots, tasks] tables by name; terms that cannot matter here are left out."""
-    fleet, backlog, weights = situation.fleet, situation.backlog, situation.site.objective
-    pressure = situation.load**4  # a robot's time is worth little until nearly all are needed
-    occupied = situation.travel + situation.service
-    terms = {
-        "wait": -weights.wait * situation.start_in,
-        "travel": -weights.travel / situation.pace * situation.metres,
-        "workload": -weights.wait * TUNING.occupancy * pressure * occupied,
-        "age": np.broadcast_to(weights.age * np.maximum(-backlog.ready_in, 0), occupied.shape),
-    }
-    if situation.price:
-        missed = (
-            TUNING.turnover * pressure * occupied / (situation.trip + situation.typical_service)
-        )
-        charge = situation.price * situation.trip * fleet.standing[:, None]
-        # An under-served robot is steered to short jobs, never paid for a long way round.
-        terms["fairness"] = -charge * (portions(situation) - np.minimum(missed, 1.0))
-    if weights.reward:
-        terms["reward"] = weights.reward * situation.trip * situation.reward
-    if np.isfinite(backlog.due_in).any():
-        late = np.maximum(situation.start_in + situation.service - backlog.due_in, 0)
-        # Lateness that no robot can avoid must not push the task behind all others.
-        avoidable = late - late.min(axis=0)
-        pressing = np.clip(2 - (backlog.due_in - situation.service) / situation.trip, 0, 2)
-        terms["lateness"] = weights.lateness * (pressing * situation.trip / 2 - avoidable)
-    if (rows := np.flatnonzero(fleet.holding != NONE)).size:
-        terms["hysteresis"] = np.zeros_like(occupied)
-        terms["hysteresis"][rows, fleet.holding[rows]] = TUNING.hysteresis * situation.trip
-    return terms
+def asking_price(now: Conditions, tuning: Tuning) -> float:
+    """The controller's price moves slowly, so a surcharge guards the threshold meanwhile."""
+    return now.price * (1 + tuning.surcharge * max(now.strain, 0.0) ** 2)
+
+
+def explicit_terms(option: TaskOption, now: Conditions, tuning: Tuning) -> tuple[Quantity, ...]:
+    """Return the `TERMS`."""
+    weights, trip = now.weights, now.trip
+    pressure = now.load**4  # a robot's time is worth little until nearly all are needed
+    occupied = option.travel + option.service
+    # An under-served robot is steered to short jobs, never paid for a long way round.
+    missed = np.minimum(tuning.turnover * pressure / (trip + now.service) * occupied, 1.0)
+    stake = max(weights.wait + tuning.reward_price * weights.reward, weights.travel)
+    return (
+        -asking_price(now, tuning) * stake * trip * option.standing * (option.portion - missed),
+        -weights.wait * option.start_in,
+        -weights.travel / now.pace * option.metres,
+        -weights.wait * tuning.occupancy * pressure * occupied,
+        weights.age * np.maximum(-option.ready_in, 0.0),
+        weights.reward * trip * option.reward,
+        tuning.hysteresis * trip * option.held,
+    )
+
+
+def leave_in(option: TaskOption, now: Conditions, tuning: Tuning) -> Quantity:
+    """Return the seconds until the robot should set off; zero if it should now."""
+    seconds = option.ready_in - option.travel - tuning.lead * now.trip
+    # For a robot that drives that way anyhow, ever shorter waits would follow without end.
+    return seconds * (seconds > 0.01 * now.trip)
+
+
+def horizon(ready_in: Quantity, now: Conditions, tuning: Tuning) -> Quantity:
+    """A busy robot is worth waiting for if it is free soon, or before the task is ready."""
+    return np.maximum(ready_in, 0.0) + tuning.look_ahead * now.trip
+
+
+def lateness(situation: Situation) -> Array:
+    due_in, trip = situation.backlog.due_in, situation.trip
+    late = np.maximum(situation.start_in + situation.service - due_in, 0)
+    # Lateness that no robot can avoid must not push the task behind all others.
+    avoidable = late - late.min(axis=0)
+    pressing = np.clip(2 - (due_in - situation.service) / trip, 0, 2)
+    return situation.site.objective.lateness * (pressing * trip / 2 - avoidable)
 
 
 def precedence(situation: Situation, servable: Mask) -> dict[str, Array]:

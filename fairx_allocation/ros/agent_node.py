@@ -85,6 +85,7 @@ class Agent:
             if self.gauge and charge is None:
                 self._warn("cannot be kept charged: no reading on its battery_state topic yet")
             whole = execution.report(pose, self.localizer.odometer, now, heard, charge)
+            whole = whole._replace(silent=self.neighborhood.silent(now))
             self.node.reports.publish(convert.report_to_msg(whole))
             self.features.publish(convert.features_to_msg(own))
 

@@ -48,8 +48,7 @@ class AllocatorNode(LifecycleNode):
 
     def on_activate(self, _state: Any) -> TransitionCallbackReturn:
         assert self.allocator is not None
-        heartbeat = self.parameters.heartbeat
-        self.interface = FleetInterface(self, self.allocator, self._stopwatch, heartbeat)
+        self.interface = FleetInterface(self, self.allocator, self._stopwatch, self.parameters)
         return TransitionCallbackReturn.SUCCESS
 
     def on_deactivate(self, _state: Any) -> TransitionCallbackReturn:
@@ -61,6 +60,7 @@ class AllocatorNode(LifecycleNode):
     def on_cleanup(self, state: Any) -> TransitionCallbackReturn:
         self.on_deactivate(state)
         if self.allocator:
+            self.allocator.explanations()
             self.allocator.journal.close()
         self.allocator = None
         return TransitionCallbackReturn.SUCCESS

@@ -1,5 +1,6 @@
 """The command line's connection to a running fleet."""
 
+import math
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -12,10 +13,12 @@ from rclpy.signals import SignalHandlerOptions
 
 import fairx_allocation.msg as msg
 import fairx_allocation.srv as srv
+from fairx_allocation.explain.explanation import Explanation
+from fairx_allocation.journal.questions import Question
 from fairx_allocation.model.checks import InputError, check_number
 from fairx_allocation.model.robot import check_name
 from fairx_allocation.model.task import Task
-from fairx_allocation.ros import convert
+from fairx_allocation.ros import convert, views
 from fairx_allocation.ros.wiring import STREAM
 
 STATUS_SERVICE = "/fleet/get_status"
@@ -70,6 +73,18 @@ class FleetClient:
 
     def task(self, task_id: str) -> Any:
         return self._call(srv.GetTask, "get_task", id=task_id)
+
+    def explain(self, question: Question) -> tuple[str, str, Explanation | None]:
+        """Return a task's status and reason, which are empty for a robot, and the explanation."""
+        at = [question.at] if question.at < math.inf else []
+        response = self._call(
+            srv.Explain, "explain", name=question.name, instead_of=question.instead_of, at=at
+        )
+        if response.refusal:
+            raise InputError(response.refusal)
+        why = views.explanation_from(response.explanation[0]) if response.explanation else None
+        status = response.status[0] if response.status else msg.TaskStatus()
+        return status.status, status.reason, why
 
     def command(self, task_id: str, command: str) -> Any:
         return self._call(srv.CommandTask, "command_task", id=task_id, command=command)

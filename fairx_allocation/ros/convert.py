@@ -140,6 +140,7 @@ def report_to_msg(report: Report) -> Any:
         phase=report.phase.value,
         features=features_to_msg(report.features),
         neighbors=[features_to_msg(one) for one in report.neighbors],
+        silent=report.silent,
     )
     if report.ticket:
         message.task, message.attempt = report.ticket
@@ -175,6 +176,7 @@ def report_from_msg(message: Any) -> Report:
         outcome=outcome,
         features=features_from_msg(message.features),
         neighbors=tuple(map(features_from_msg, message.neighbors)),
+        silent=tuple(name[:MAX_TEXT] for name in message.silent),
     )
 
 

@@ -12,20 +12,28 @@ import fairx_allocation.srv as srv
 from fairx_allocation.dispatch.messages import Assignment, Report
 from fairx_allocation.dispatch.tasks import VERDICTS
 from fairx_allocation.journal.allocator import Allocator
+from fairx_allocation.journal.questions import Question, answer
 from fairx_allocation.model.checks import MAX_TEXT, InputError, check_choice, located
 from fairx_allocation.model.robot import Robot
 from fairx_allocation.model.task import Task
 from fairx_allocation.ros import convert, markers, views
 from fairx_allocation.ros.listener import FleetListener
+from fairx_allocation.ros.parameters import AllocatorParameters
 from fairx_allocation.ros.wiring import NEWEST, STREAM, Alarm, Stopwatch, every, subscribe
+
+SLICE, ASKED = 0.002, 0.05  # seconds of explaining at a time: unasked, and before an answer
 
 
 class FleetInterface:
     def __init__(
-        self, node: Node, allocator: Allocator, stopwatch: Stopwatch, heartbeat: float
+        self,
+        node: Node,
+        allocator: Allocator,
+        stopwatch: Stopwatch,
+        parameters: AllocatorParameters,
     ) -> None:
         self.node, self.allocator, self.book = node, allocator, allocator.book
-        self.now = stopwatch.now
+        self.now, self.epsilon = stopwatch.now, parameters.epsilon
         self.assignments: dict[str, Any] = {}
         self.statuses = node.create_publisher(msg.TaskStatus, "fleet/task_status", STREAM)
         self.explanations = node.create_publisher(msg.Explanation, "fleet/explanations", STREAM)
@@ -37,17 +45,20 @@ class FleetInterface:
         self.listener = FleetListener(node, guarded(self._on_report))
         self.inbox = subscribe(node, msg.Task, "fleet/tasks", guarded(self._on_task), STREAM)
         self.services = [
-            node.create_service(kind, f"fleet/{name}", guarded(answer), qos_profile=STREAM)
-            for kind, name, answer in (
+            node.create_service(kind, f"fleet/{name}", guarded(serve), qos_profile=STREAM)
+            for kind, name, serve in (
                 (srv.SubmitTasks, "submit_tasks", self._submit),
                 (srv.GetTask, "get_task", self._get_task),
+                (srv.Explain, "explain", self._explain),
                 (srv.GetStatus, "get_status", self._get_status),
                 (srv.CommandTask, "command_task", self._command),
             )
         ]
         self.alarm = Alarm(node, stopwatch, guarded(self._step))
+        self.narration = every(node, SLICE, guarded(self._narrate))
         self.timers = [
-            every(node, heartbeat, guarded(self._renew)),
+            self.narration,
+            every(node, parameters.heartbeat, guarded(self._renew)),
             every(node, 1.0, guarded(self._inform)),
             every(node, 0.25, guarded(self._draw)),
         ]
@@ -79,11 +90,18 @@ class FleetInterface:
         self._send(step.assignments)
         for record in step.changed:
             self.statuses.publish(views.task_status(record))
-        for explanation in self.allocator.explanations():
-            self.explanations.publish(views.explanation(explanation))
+        if self.allocator.narrator.pending and self.narration.is_canceled():
+            self.narration.reset()
         if self.allocator.fault:
             self.node.get_logger().error(self.allocator.fault, throttle_duration_sec=5.0)
         self.alarm.set(self.allocator.wake_at)
+
+    def _narrate(self, seconds: float = SLICE) -> None:
+        """Explain in slices of time, each behind whatever has come in meanwhile."""
+        for explanation in self.allocator.explanations(seconds):
+            self.explanations.publish(views.explanation(explanation))
+        if self.allocator.fault or not self.allocator.narrator.pending:
+            self.narration.cancel()
 
     def _send(self, assignments: list[Assignment]) -> None:
         for assignment in assignments:
@@ -98,9 +116,9 @@ class FleetInterface:
         self._send(self.allocator.renewals(self.now()))
 
     def _inform(self) -> None:
-        shares = views.fairness(self.book)
+        shares = views.fairness(self.allocator)
         self.fairness.publish(shares)
-        array = DiagnosticArray(status=views.diagnostics(self.allocator, shares))
+        array = DiagnosticArray(status=views.diagnostics(self.allocator, shares, self.epsilon))
         array.header.stamp = self.node.get_clock().now().to_msg()
         self.diagnostics.publish(array)
 
@@ -142,10 +160,25 @@ class FleetInterface:
         return response
 
     def _get_task(self, request: Any, response: Any) -> Any:
+        self._narrate(ASKED)
         if record := self.allocator.journal.record(request.id):
             response.found, response.status = True, views.task_status(record)
-            if explanation := self.allocator.journal.explanation(record):
-                response.explanation = [views.explanation(explanation)]
+            if stored := self.allocator.journal.explanation(record):
+                response.explanation = [views.explanation(stored.explanation)]
+        return response
+
+    def _explain(self, request: Any, response: Any) -> Any:
+        self._narrate(ASKED)
+        question = Question(request.name, request.instead_of, *request.at)
+        try:
+            record, why = answer(
+                self.allocator.journal, question, self.now(), lambda: self.book.site
+            )
+        except InputError as error:
+            response.refusal = str(error)
+            return response
+        response.status = [views.task_status(record)] if record else []
+        response.explanation = [views.explanation(why)] if why else []
         return response
 
     def _get_status(self, _request: Any, response: Any) -> Any:

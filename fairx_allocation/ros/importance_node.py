@@ -6,13 +6,12 @@ from rclpy.node import Node
 
 import fairx_allocation.msg as msg
 from fairx_allocation.dispatch.messages import Report
-from fairx_allocation.explain import importance
+from fairx_allocation.explain.trimming import Trimmer
+from fairx_allocation.model.checks import check_number
 from fairx_allocation.model.robot import Robot
 from fairx_allocation.model.scenario import load_scenario
 from fairx_allocation.policy import neighbors
 from fairx_allocation.policy.catalog import make_policy, network_of
-from fairx_allocation.policy.history import History
-from fairx_allocation.policy.observation import FEATURES
 from fairx_allocation.ros import convert, wiring
 from fairx_allocation.ros.listener import FleetListener
 from fairx_allocation.ros.parameters import ImportanceParameters
@@ -25,16 +24,17 @@ class ImportanceNode(Node):
         super().__init__("importance", **options)
         self.parameters = given = wiring.read_parameters(self, ImportanceParameters)
         simulated = wiring.is_simulated(self)
-        self.site = load_scenario(given.scenario_path, simulated=simulated, with_tasks=False).site
-        self.network = network_of(make_policy(given.policy))
+        site = load_scenario(given.scenario_path, simulated=simulated, with_tasks=False).site
         self.now = wiring.Stopwatch(self).now
-        self.history = History(self.site.floor)
         self.heard: dict[str, tuple[float, Robot, neighbors.Features]] = {}
-        self.lists: dict[str, tuple[importance.Trimmer, Any]] = {}
+        self.lists: dict[str, Any] = {}
+        self.told: dict[str, frozenset[str]] = {}
         self.summary = self.create_publisher(
             msg.FeatureImportance, "fleet/importance", wiring.LATCHED
         )
-        if self.network:
+        self._trimmed_at = self.now()
+        if network := network_of(make_policy(given.policy)):
+            self.trimmer = Trimmer(site, network, given.importance_threshold)
             FleetListener(self, self._on_report)
             wiring.subscribe(
                 self, msg.TaskStatus, "fleet/task_status", self._on_status, wiring.STREAM
@@ -43,34 +43,39 @@ class ImportanceNode(Node):
 
     def _on_report(self, report: Report, robot: Robot) -> None:
         self.heard[robot.name] = (self.now(), robot, report.features)
+        self.trimmer.remember(robot.name, (one.name for one in report.neighbors))
 
     def _on_status(self, message: Any) -> None:
-        if all(task.id != message.task.id for task in self.history.tasks):
-            self.history = self.history.plus(convert.task_from_msg(message.task))
+        if all(task.id != message.task.id for task in self.trimmer.history.tasks):
+            check_number("ready", notice := message.ready - message.release, low=0)
+            self.trimmer.learn(convert.task_from_msg(message.task), notice)
 
     def _trim(self) -> None:
-        now, lost_after = self.now(), self.parameters.lost_after
+        now, lost_after, trimmer = self.now(), self.parameters.lost_after, self.trimmer
+        seconds, self._trimmed_at = now - self._trimmed_at, now
         present = [entry for entry in self.heard.values() if now - entry[0] < lost_after]
-        if not (self.network and present and self.history.tasks):
+        if not (present and trimmer.history.tasks):
             return
         robots = [robot for _, robot, _ in present]
         table = neighbors.as_table([one.aged(now - heard_at) for heard_at, _, one in present])
-        inputs = importance.full_width_inputs(self.site, robots, table, self.history)
-        by_slot = importance.slot_importance(self.network, inputs).tolist()
-        for robot, rows, values in zip(robots, neighbors.nearest(table), by_slot, strict=True):
-            self._tell(robot.name, {robots[r].name: v for r, v in zip(rows, values, strict=False)})
+        trimmer.trim(robots, table, seconds)
+        for robot in robots:
+            self._tell(robot.name, trimmer.lists[robot.name].chosen)
+        importance = trimmer.importance()
         self.summary.publish(
             msg.FeatureImportance(
-                features=list(FEATURES),
-                importance=importance.feature_importance(self.network, inputs).tolist(),
-                mean_neighbors=sum(len(self.lists[r.name][0].chosen) for r in robots) / len(robots),
+                features=list(importance.features),
+                importance=list(importance.features.values()),
+                slots=importance.slots,
+                mean_neighbors=sum(len(self.told[robot.name]) for robot in robots) / len(robots),
             )
         )
 
-    def _tell(self, name: str, by_name: dict[str, float]) -> None:
-        if new := name not in self.lists:
-            publisher = self.create_publisher(msg.Neighbors, f"{name}/neighbors", wiring.LATCHED)
-            self.lists[name] = (importance.Trimmer(self.parameters.importance_threshold), publisher)
-        trimmer, publisher = self.lists[name]
-        if trimmer.update(by_name) or new:
-            publisher.publish(msg.Neighbors(robots=sorted(trimmer.chosen)))
+    def _tell(self, name: str, chosen: frozenset[str]) -> None:
+        if name not in self.lists:
+            self.lists[name] = self.create_publisher(
+                msg.Neighbors, f"{name}/neighbors", wiring.LATCHED
+            )
+        if self.told.get(name) != chosen:
+            self.told[name] = chosen
+            self.lists[name].publish(msg.Neighbors(robots=sorted(chosen)))

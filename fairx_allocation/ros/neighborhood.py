@@ -15,12 +15,17 @@ class Neighborhood:
     def __init__(self, node: Node, robot: str, stopwatch: Stopwatch, timeout: float) -> None:
         self._node, self._robot, self._stopwatch, self._timeout = node, robot, stopwatch, timeout
         self._subscriptions: dict[str, Any] = {}
+        self._subscribed_at: dict[str, float] = {}
         self._heard: dict[str, tuple[float, Features]] = {}
         subscribe(node, msg.Neighbors, f"{robot}/neighbors", self._on_list, LATCHED)
 
     def heard(self, own: Features, now: float) -> list[Features]:
         ages = ((now - heard_at, features) for heard_at, features in self._heard.values())
         return nearest_first(own, [one.aged(age) for age, one in ages if age < self._timeout])
+
+    def silent(self, now: float) -> tuple[str, ...]:
+        last = self._subscribed_at | {name: heard_at for name, (heard_at, _) in self._heard.items()}
+        return tuple(sorted(name for name, time in last.items() if now - time >= self._timeout))
 
     def _on_list(self, message: Any) -> None:
         for name in message.robots:
@@ -29,7 +34,9 @@ class Neighborhood:
         for name in self._subscriptions.keys() - wanted:
             self._node.destroy_subscription(self._subscriptions.pop(name))
             self._heard.pop(name, None)
+            del self._subscribed_at[name]
         for name in wanted - self._subscriptions.keys():
+            self._subscribed_at[name] = self._stopwatch.now()
             self._subscriptions[name] = subscribe(
                 self._node, msg.RobotFeatures, f"{name}/features", self._on_features, BEST_EFFORT
             )

@@ -35,6 +35,7 @@ class AllocatorParameters(PolicyParameters):
     journal: str = setting("", "path of the journal; empty for one under $ROS_HOME/fairx")
     lease: float = setting(5.0, "seconds that a robot may drive without hearing more", 0.1)
     seed: int = setting(0, "draws the tasks of a scenario that has `demand:`")
+    epsilon: float = setting(0.6, "warn when a robot's mean explainability is lower", high=1)
     autostart: bool = setting(True, "configure and activate without a lifecycle manager")
 
     def __post_init__(self) -> None:
@@ -51,7 +52,7 @@ class AllocatorParameters(PolicyParameters):
 class ImportanceParameters(PolicyParameters):
     importance_period: float = setting(2.0, "wall-clock seconds between rounds of masking", 0.05)
     importance_threshold: float = setting(
-        0.3, "how important a neighbour must be, against the robot's most important", high=0.99
+        0.1, "how far a neighbour must move a robot's values, against their spread", high=100
     )
 
 

@@ -49,8 +49,8 @@ class Simulation:
     def _nodes(self, scenario: Scenario, inputs: Path) -> list[Process]:
         site, file, scale = inputs / "site.yaml", self.parameter_file, float(self.time_scale)
         journal = str(inputs.parent / runs.JOURNAL)
-        allocator = allocation(inputs / "scenario.yaml", SIMULATION, self.policy, journal, file)[0]
-        importance = allocation(site, SIMULATION, self.policy, journal, file)[1]
+        allocator, importance = allocation(site, SIMULATION, self.policy, journal, file)
+        with_tasks = {**allocator.parameters, "scenario": str(inputs / "scenario.yaml")}
         names = [robot.name for robot in scenario.robots]
         size = math.ceil(len(names) / AGENT_PROCESSES)
         hosts = [names[first : first + size] for first in range(0, len(names), size)]
@@ -73,7 +73,7 @@ class Simulation:
                 remappings={topic: SIMULATION + topic for topic in ("/clock", "/diagnostics")},
             )
             for node in (
-                allocator,
+                replace(allocator, parameters=with_tasks),
                 importance,
                 *(agents(site, SIMULATION, hosted, file) for hosted in hosts),
                 Process("swarm_node", "swarm", SIMULATION, swarm, file),

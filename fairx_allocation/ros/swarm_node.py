@@ -48,9 +48,9 @@ class SwarmNode(Node):
             scenario, GAZEBO if self.gazebo else Handling(0.02, 0.01, self._step, 0.01)
         )
         self.poses = [robot.start for robot in scenario.robots if robot.start]
-        for robot, pose in zip(scenario.robots, self.poses, strict=True):
+        for robot in scenario.robots:
             for radius in (robot.radius, robot.radius + BERTH):  # built before anything moves
-                scenario.site.floor.for_radius(radius).distance(pose, pose)
+                scenario.site.floor.prepare(radius)
         self.time, self.running = 0.0, False
         self._gazebo_time: float | None = None
         self.stacks = {robot.name: Stack(self, row) for row, robot in enumerate(scenario.robots)}

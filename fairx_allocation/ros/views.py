@@ -11,6 +11,7 @@ from fairx_allocation.dispatch.book import Book
 from fairx_allocation.dispatch.messages import Phase
 from fairx_allocation.dispatch.records import Record, Status
 from fairx_allocation.dispatch.roster import Member
+from fairx_allocation.explain.clarity import Clarity
 from fairx_allocation.explain.explanation import Explanation
 from fairx_allocation.journal.allocator import Allocator
 from fairx_allocation.policy.fairness import MAX_PRICE
@@ -35,6 +36,7 @@ def task_status(record: Record) -> Any:
         reason=record.reason,
         robot=record.robot,
         attempt=record.attempt,
+        release=float(record.release),
         ready=float(record.ready),
         start=math.nan if record.start is None else record.start,
         end=math.nan if record.end is None else record.end,
@@ -43,6 +45,7 @@ def task_status(record: Record) -> Any:
 
 def explanation(one: Explanation) -> Any:
     return msg.Explanation(
+        kind=one.kind,
         task=one.task,
         attempt=one.attempt,
         robot=one.robot,
@@ -50,14 +53,32 @@ def explanation(one: Explanation) -> Any:
         text=one.text,
         margin=one.margin,
         reasons=[msg.Reason(name=name, relevance=part) for name, part in one.reasons.items()],
-        remainder=one.remainder,
+        remainder=float(one.remainder),
         excluded_robots=list(one.excluded),
         excluded_reasons=list(one.excluded.values()),
+        **one.clarity._asdict(),
     )
 
 
-def fairness(book: Book) -> Any:
+def explanation_from(message: Any) -> Explanation:
+    return Explanation(
+        kind=message.kind,
+        task=message.task,
+        attempt=message.attempt,
+        robot=message.robot,
+        time=message.time,
+        text=message.text,
+        excluded=dict(zip(message.excluded_robots, message.excluded_reasons, strict=True)),
+        margin=message.margin,
+        reasons={reason.name: reason.relevance for reason in message.reasons},
+        clarity=Clarity(*(getattr(message, name) for name in Clarity._fields)),
+    )
+
+
+def fairness(allocator: Allocator) -> Any:
+    book, means = allocator.book, allocator.narrator.tally.means
     robots = [member.robot for member in book.present]
+    clarities = [means.get(robot.name, Clarity()) for robot in robots]
     return msg.Fairness(
         measure=book.site.fairness.measure,
         jain=book.ledger.jain(robots),
@@ -65,6 +86,7 @@ def fairness(book: Book) -> Any:
         price=book.ledger.price if book.site.fairness.threshold else 0.0,
         robots=[robot.name for robot in robots],
         shares=book.ledger.balance(robots).share.tolist(),
+        **{name: [getattr(one, name) for one in clarities] for name in Clarity._fields},
     )
 
 
@@ -84,7 +106,7 @@ def activity(book: Book, member: Member, now: float) -> str:
 def fill_status(response: Any, allocator: Allocator, now: float) -> None:
     book = allocator.book
     response.time, response.settled, response.fault = now, allocator.settled, allocator.fault
-    response.fairness = fairness(book)
+    response.fairness = fairness(allocator)
     response.robots = [
         msg.RobotStatus(
             robot=name,
@@ -104,7 +126,7 @@ def fill_status(response: Any, allocator: Allocator, now: float) -> None:
     response.counts = [counts[status] for status in Status]
 
 
-def diagnostics(allocator: Allocator, shares: Any) -> list[Any]:
+def diagnostics(allocator: Allocator, shares: Any, epsilon: float) -> list[Any]:
     book = allocator.book
     stranded = [r.task.id for r in book.tasks.held.values() if r.status is Status.STRANDED]
     troubles = [f"{name} {one.trouble}" for name, one in book.members.items() if one.trouble]
@@ -117,6 +139,15 @@ def diagnostics(allocator: Allocator, shares: Any) -> list[Any]:
         else:
             cause = "the price is still rising"
         unfair = f"under the threshold; furthest below their share: {names}; {cause}"
+    rated = zip(shares.robots, shares.explainability, shares.effective_reasons, strict=True)
+    unclear = [
+        f"{name} (E {one:.2f}, {count:.1f} reasons)" for name, one, count in rated if one < epsilon
+    ]
+    deaf = [
+        f"{member.robot.name} hears nothing from {', '.join(member.report.silent)}"
+        for member in book.present
+        if member.report.silent
+    ]
     warn = DiagnosticStatus.WARN
     checks = (
         ("journal", DiagnosticStatus.ERROR, allocator.fault, {"epoch": book.epoch}),
@@ -128,6 +159,18 @@ def diagnostics(allocator: Allocator, shares: Any) -> list[Any]:
             {"open": len(book.tasks.open)},
         ),
         ("fairness", warn, unfair, {"jain": shares.jain, "price": shares.price}),
+        (
+            "explainability",
+            warn,
+            unclear and f"under {epsilon:g}: {', '.join(unclear)}",
+            allocator.narrator.tally.figures(),
+        ),
+        (
+            "neighbors",
+            warn,
+            "; ".join(deaf),
+            {"heard": sum(len(one.report.neighbors) for one in book.present)},
+        ),
     )
     return [
         DiagnosticStatus(

@@ -3,15 +3,16 @@
 import heapq
 import math
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from fairx_allocation.dispatch.book import Book, Saved, Step, Timing
 from fairx_allocation.dispatch.execution import Drive, Execution
 from fairx_allocation.dispatch.records import Record, Status
+from fairx_allocation.dispatch.survey import Hearing
 from fairx_allocation.model.checks import check_number, located
 from fairx_allocation.model.scenario import Scenario
-from fairx_allocation.policy.neighbors import SLOTS
+from fairx_allocation.policy.neighbors import nearest_in_slots
 from fairx_allocation.policy.situation import Policy
 from fairx_allocation.simulation.battery import Battery
 from fairx_allocation.simulation.body import Body, Move
@@ -31,13 +32,13 @@ class Run:
 
 
 class Simulator:
-    """Messages arrive at once, and each robot hears its nearest `neighbors` without delay."""
+    """Messages arrive at once. By default each robot hears its nearest neighbours."""
 
     def __init__(
         self,
         scenario: Scenario,
         policy: Policy,
-        neighbors: int = SLOTS,
+        hearing: Hearing = lambda _robots, table, _now: nearest_in_slots(table),
         saved: Saved | None = None,
         observer: Observer | None = None,
     ) -> None:
@@ -46,7 +47,7 @@ class Simulator:
             for task in scenario.tasks:
                 with located(f"task {task.id!r}, with batteries to simulate"):
                     check_number("release", task.ready, 0, LONGEST_WITH_BATTERIES)
-        self.book = Book(scenario.site, policy, saved or Saved(), Timing(), neighbors)
+        self.book = Book(scenario.site, policy, saved or Saved(), Timing(), hearing)
         self.observer = observer
         self.unreleased = deque(sorted(scenario.tasks, key=lambda task: (task.release, task.id)))
         self.agents = {robot.name: Execution(robot, "1") for robot in scenario.robots}
@@ -56,6 +57,16 @@ class Simulator:
         self.alarms: list[tuple[float, str]] = []
 
     def run(self) -> Run:
+        for _ in self.steps():
+            pass
+        return self.result()
+
+    def result(self) -> Run:
+        lowest = {name: one.lowest for name, one in self.batteries.items() if one.robot.battery}
+        return Run(list(self.book.tasks.all.values()), self.moves, lowest)
+
+    def steps(self) -> Iterator[float]:
+        """Yield the time after each step of the task book."""
         now = changed_at = 0.0
         for name in sorted(self.agents):
             self._react(name, None, now)
@@ -78,11 +89,10 @@ class Simulator:
                 self._react(name, self.agents[name].hear(assignment, now), now)
             if any(record.status is not Status.WAITING for record in step.changed):
                 changed_at = now
+            yield now
             now = self._next_time()
             if now < math.inf or (self.book.planner.hopeful and reading_at < changed_at + PATIENCE):
                 now = min(now, reading_at)
-        lowest = {name: self.batteries[name].lowest for name in powered}
-        return Run(list(self.book.tasks.all.values()), self.moves, lowest)
 
     def _next_time(self) -> float:
         while self.alarms and self.alarms[0][0] != self._due(self.alarms[0][1]):

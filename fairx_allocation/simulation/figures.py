@@ -3,16 +3,19 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from fairx_allocation.dispatch.records import Record, Status
+from fairx_allocation.model.floor import Array
+from fairx_allocation.model.robot import Robot
 from fairx_allocation.model.scenario import Scenario
 from fairx_allocation.model.task import reward
-from fairx_allocation.policy.fairness import per_metre, worst_jain
+from fairx_allocation.policy.fairness import by_group, per_metre, worst_jain
 from fairx_allocation.simulation.events import Run
 
-Figures = dict[str, float]
+Figures = dict[str, Any]  # numbers, and the name of the worst-off robot
 
 
 def summarize(
@@ -46,9 +49,27 @@ def summarize(
         "makespan": makespan,
         "run_length": max(makespan, last_move) if scenario.site.return_home else makespan,
         "reward": float(sum(earned.values())),
-        "jain": worst_jain(on_duty, np.array(rates)),
+        **evenness(on_duty, np.array(rates)),
         "late": sum(finish > record.due for record, finish in zip(done, end.tolist(), strict=True)),
     }
+
+
+def evenness(robots: Sequence[Robot], rates: Array) -> Figures:
+    """Each figure is that of the least even group."""
+    shares, gini = np.ones(len(robots)), 0.0
+    for rows in by_group(robots):
+        if mean := rates[rows].mean():
+            shares[rows], count = rates[rows] / mean, len(rows)
+            gini = max(
+                gini, float(np.sort(shares[rows]) @ np.arange(1 - count, count, 2)) / count**2
+            )
+    figures: Figures = {"jain": worst_jain(robots, rates), "gini": gini}
+    if robots:
+        figures |= {
+            "worst_robot": robots[int(shares.argmin())].name,
+            "worst_share": float(shares.min()),
+        }
+    return figures
 
 
 def summarize_run(scenario: Scenario, run: Run) -> Figures:

@@ -11,7 +11,7 @@ from pathlib import Path
 from fairx_allocation import __version__
 from fairx_allocation.dispatch.book import Book, Step
 from fairx_allocation.dispatch.records import Record
-from fairx_allocation.explain.explanation import explain
+from fairx_allocation.journal.narrator import Narrator
 from fairx_allocation.journal.store import Journal
 from fairx_allocation.model.checks import InputError
 from fairx_allocation.model.scenario import Scenario, save_scenario
@@ -49,17 +49,17 @@ def at_its_best(scenario: Scenario, name: str) -> Policy:
 
 def simulate(scenario: Scenario, policy: Policy, folder: Path) -> tuple[Figures, list[Record]]:
     """Run the event simulator and fill a prepared folder."""
-    network = network_of(policy)
     with closing(Journal(folder / JOURNAL, durable=False)) as journal:
+        narrator = Narrator(journal, network_of(policy))
 
         def record(book: Book, step: Step, now: float) -> None:
             if step.changed:
                 journal.write(step.changed, book.ledger, now)
-            if step.choices:
-                journal.write_explanations(explain(choice, network) for choice in step.choices)
+            narrator.note(book, step, now)
+            narrator.tell()
 
         run = Simulator(scenario, policy, saved=journal.saved, observer=record).run()
-    figures = summarize_run(scenario, run)
+    figures = summarize_run(scenario, run) | narrator.tally.figures()
     write_csv(folder / "moves.csv", Move._fields, sorted(run.moves))
     write_results(folder, scenario, run.records, figures)
     return figures, run.records
@@ -79,7 +79,7 @@ def prepare_folder(folder: Path, scenario: Scenario, policy_name: str, seed: int
     for name in OUTPUTS:
         (folder / name).unlink(missing_ok=True)
     about = {"version": __version__, "policy": policy_name, "seed": seed}
-    write_json(inputs / "run.json", about | {"weights": network.digest() if network else None})
+    write_json(inputs / "run.json", about | {"weights": network.digest if network else None})
     save_scenario(scenario, inputs / "scenario.yaml")
 
 

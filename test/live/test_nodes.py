@@ -1,4 +1,5 @@
 import math
+import re
 import subprocess
 from dataclasses import replace
 
@@ -45,9 +46,14 @@ def test_a_task_from_the_topic_is_assigned_explained_and_done(live):
     live.until(lambda: assignments and fairness and diagnostics)
     job = msg.Task(id="t", at=msg.Place(name="dock"), drop=[msg.Place(x=4.0, y=9.0)], duration=2.0)
     live.publisher(msg.Task, "fleet/tasks").publish(job)
-    live.until(lambda: statuses and statuses[-1].status == "done" and explanations)
+    live.until(lambda: statuses and statuses[-1].status == "done")
+    (why,) = live.until(lambda: [one for one in explanations if one.kind == one.ASSIGNMENT])
     assert [status.status for status in statuses] == ["assigned", "working", "done"]
-    assert explanations[0].text.startswith("a takes t rather than b: it starts 21 s sooner")
+    assert why.text.startswith("a takes t rather than b: it starts 21 s sooner")
+    live.until(
+        lambda: any(one.text == "a has no task: no task is waiting." for one in explanations)
+    )
+    live.until(lambda: why.explainability in fairness[-1].explainability)
     assert any(one.granted and one.task[0].id == "t" for one in assignments)
     pose = next(robot.pose for robot in live.client.status().robots if robot.robot == "a")
     assert (pose.x, pose.y) == pytest.approx((4, 9), abs=0.35)
@@ -127,7 +133,7 @@ def test_what_an_agent_hears_reaches_the_scores(live):
         submit(live, task(task_id, 5, drop=(0, -3), duration=20))
         (why,) = live.until(lambda: live.client.task(task_id).explanation)
         live.until_status(task_id, "done")
-        return [reason for reason in why.reasons if reason.name.startswith("learned.neighbor")]
+        return [reason for reason in why.reasons if reason.name == "learned.neighbor_cover"]
 
     assert not neighbor_reasons("deaf")
     for name, other in ["ac", "ca"]:
@@ -136,6 +142,41 @@ def test_what_an_agent_hears_reaches_the_scores(live):
         )
     live.until(lambda: hears(live, "a") == {"c"} and hears(live, "c") == {"a"})
     assert neighbor_reasons("hearing")
+
+
+def warnings(arrays):
+    return " ".join(status.message for status in arrays[-1].status) if arrays else ""
+
+
+def test_a_silent_neighbour_and_low_explainability_are_diagnosed(live):
+    nodes = with_parameters(live.describe(robots=TWO), "allocator", epsilon=1.0)
+    nodes = with_parameters(nodes, "a_agent", neighbor_timeout=10.0)
+    live.start([one for one in nodes if one.name != "importance"])
+    diagnostics = live.collect(DiagnosticArray, "diagnostics")
+    live.until_running(2)
+    live.publisher(msg.Neighbors, "a/neighbors", LATCHED).publish(
+        msg.Neighbors(robots=["b", "gone"])
+    )
+    submit(live, task("t", 5, drop=(0, 9)))
+    live.until(
+        lambda: re.search("under 1: a .E .* a hears nothing from gone$", warnings(diagnostics))
+    )
+
+
+def test_allocation_and_subscriptions_outlive_the_importance_node(live):
+    robots = [{"name": name, "x": x, "y": 0} for name, x in [("a", 0), ("b", 2), ("c", 100)]]
+    live.start(live.describe(robots=robots))
+    summaries = live.collect(msg.FeatureImportance, "fleet/importance", LATCHED)
+    live.until_running(3)
+    submit(live, task("one", 0, 9, drop=(0, 0), robot="a"))
+    live.until(lambda: hears(live, "b") == {"a"} and summaries)
+    assert (
+        max(summaries[-1].importance) == 1 and summaries[-1].slots[0] > summaries[-1].slots[2] == 0
+    )
+    live.supervisor.running["importance"].kill()
+    submit(live, task("two", 90))
+    live.until_status("two", "done")
+    assert hears(live, "b") == {"a"}
 
 
 def test_work_goes_on_across_a_killed_allocator(live):
@@ -235,7 +276,8 @@ def test_the_command_line_operates_the_fleet_that_it_finds(live, tmp_path):
     live.until_status("t", "working")
     _, said = fairx("status", "--fleet=sim")
     assert "working on t" in said and "lacks the skill fly" in said
-    assert "a takes t" in fairx("explain", "t", "--fleet=sim")[1]
+    assert "a takes t rather than b" in fairx("explain", "t", "--instead-of=b", "--fleet=sim")[1]
+    assert "b has no task: it cannot do u" in fairx("explain", "b", "--fleet=sim")[1]
     assert "t is cancelling" in fairx("cancel", "t", "--fleet=sim")[1]
     live.until_status("t", "cancelled")
     assert fairx("status", "--fleet=other", "--timeout=0.5")[0] == 1

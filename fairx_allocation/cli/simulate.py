@@ -1,0 +1,18 @@
+"""`fairx simulate`."""
+
+from argparse import Namespace
+
+from fairx_allocation.cli.tables import print_figures, print_unfinished
+from fairx_allocation.model.scenario import load_scenario
+from fairx_allocation.simulation import runs
+
+
+def simulate(options: Namespace) -> int:
+    scenario = load_scenario(options.scenario, options.seed)
+    runs.prepare_folder(options.out, scenario, options.policy, options.seed)
+    policy = runs.at_its_best(scenario, options.policy)
+    figures, records = runs.simulate(scenario, policy, options.out)
+    print_unfinished(records)
+    print_figures({options.policy: figures})
+    print(f"Results are in {options.out}")
+    return 0

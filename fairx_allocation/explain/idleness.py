@@ -1,0 +1,107 @@
+"""Why a robot has no task, and why it stays where it is or goes to park."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from fairx_allocation.dispatch.book import Book
+from fairx_allocation.dispatch.planner import Review
+from fairx_allocation.dispatch.roster import Member
+from fairx_allocation.explain import margin, wording
+from fairx_allocation.explain.explanation import IDLE, PARKING, Explanation
+from fairx_allocation.policy.network import Network
+from fairx_allocation.policy.rules import why_barred
+from fairx_allocation.policy.situation import NONE, Weighed
+
+
+class Idleness:
+    """Says it once for each cause, not at every decision."""
+
+    def __init__(self) -> None:
+        self._causes: dict[str, str] = {}
+
+    def changes(self, book: Book, review: Review | None, now: float) -> list[tuple[str, str]]:
+        """Return the robots whose cause is new, with it. This must be quick."""
+        rows = (
+            {robot.name: row for row, robot in enumerate(review.situation.fleet.robots)}
+            if review
+            else {}
+        )
+        reserved = (
+            {row: column for column, row in review.decision.reserved.items()} if review else {}
+        )
+        causes = {}
+        for name, member in book.members.items():
+            if name not in book.tasks.held:
+                causes[name] = unavailable(member, now) or (
+                    passed_over(review, rows[name], reserved)
+                    if review and name in rows
+                    else NO_TASK
+                )
+        moved = {name for name, row in rows.items() if review and row in review.decision.parking}
+        changed = [
+            (n, cause) for n, cause in causes.items() if n in moved or cause != self._causes.get(n)
+        ]
+        self._causes = causes
+        return changed
+
+
+NO_TASK = "no task is waiting"
+
+
+def unavailable(member: Member, now: float) -> str:
+    robot = member.robot
+    if member.trouble:
+        return f"it {member.trouble}"
+    if not robot.on_duty <= now <= robot.off_duty:
+        return "it is off duty"
+    if member.resting:
+        return "it must charge first" + (
+            ", and every charger is in use" if member.charger == NONE else ""
+        )
+    return ""
+
+
+def passed_over(review: Review, row: int, reserved: dict[int, int]) -> str:
+    situation, table, decision = review
+    tasks = situation.backlog.tasks
+    if row in reserved:
+        return f"it is kept for {tasks[reserved[row]].id}, whose start is still ahead"
+    waiting = [column for column in range(table.shape[1]) if column not in decision.assigned]
+    if not waiting:
+        return NO_TASK
+    if table[row, waiting].all():
+        bar = Counter(table[row, waiting].tolist()).most_common(1)[0][0]
+        column = next(column for column in waiting if table[row, column] == bar)
+        return f"it cannot do {tasks[column].id}: {why_barred(situation, bar, row, column)}"
+    return "the waiting tasks are kept for other robots, or not yet due"
+
+
+def explain_idle(
+    name: str, cause: str, review: Review | None, now: float, network: Network | None
+) -> Explanation:
+    opening = f"{name} has no task: {cause}."
+    found = list(rounds_with(review, name)) if review else []
+    if not review or not found:
+        return Explanation(IDLE, "", 0, name, now, opening)
+    weighed, position, row = found[-1]
+    option, moves = int(weighed.scores.total[position].argmax()), row in review.decision.parking
+    if np.isinf(weighed.scores.total[position, option]):
+        text = f"{opening} No other free parking place would shorten the waits to come."
+        return Explanation(IDLE, "", 0, name, now, text)
+    pair = [(position, option)]
+    difference = margin.Contrast(pair, []) if moves else margin.Contrast([], pair)
+    reasons = margin.reasons(weighed.scores, difference, network)
+    text = f"{opening} {wording.parking(review.situation.site, weighed, pair[0], moves, reasons)}"
+    total = difference.gain(weighed.scores.total)
+    return Explanation(PARKING if moves else IDLE, "", 0, name, now, text, {}, total, reasons)
+
+
+def rounds_with(review: Review, name: str) -> Iterator[tuple[Weighed, int, int]]:
+    """Yield each round of parking that the robot took part in, with its position and row."""
+    robots = review.situation.fleet.robots
+    for weighed in review.decision.weighed:
+        for position, row in enumerate(weighed.rows.tolist()):
+            if robots[row].name == name:
+                yield weighed, position, row

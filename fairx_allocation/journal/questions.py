@@ -1,0 +1,78 @@
+"""Answers `fairx explain` from a journal, whether its fleet still runs or not."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+from fairx_allocation.dispatch.planner import Choice, Review
+from fairx_allocation.dispatch.records import Record, Status
+from fairx_allocation.explain.explanation import ASSIGNMENT, Explanation, explain, explain_waiting
+from fairx_allocation.journal.snapshot import unpack
+from fairx_allocation.journal.store import Reader, Stored
+from fairx_allocation.model.checks import InputError
+from fairx_allocation.model.site import Site
+from fairx_allocation.model.task import Task
+from fairx_allocation.policy.network import Network, parse_network
+from fairx_allocation.policy.rules import Bar, bars
+from fairx_allocation.policy.scored import ScoredPolicy
+
+
+class Question(NamedTuple):
+    name: str  # of a task or, if there is none such, of a robot
+    instead_of: str = ""
+    at: float = math.inf  # for a robot: the time that is asked about
+
+
+def answer(
+    journal: Reader, question: Question, now: float, site: Callable[[], Site]
+) -> tuple[Record | None, Explanation | None]:
+    """`site` is called only if the decision has to be made again."""
+    record = journal.record(question.name)
+    stored = journal.explanation(record) if record else journal.activity(question.name, question.at)
+    if not (record or stored):
+        robot = "" if question.at == math.inf else f" at {question.at:g} s"
+        raise InputError(f"there is no task {question.name!r}, and no robot of that name{robot}")
+    if not question.instead_of:
+        if record and record.status is Status.WAITING:
+            return record, explain_waiting(record, now)
+        return record, stored.explanation if stored else None
+    if stored and stored.explanation.kind == ASSIGNMENT:
+        return record, compare(journal, stored, question.instead_of, site())
+    why = f": {record.reason}" if record and record.reason else ""
+    raise InputError(f"{question.name} has no assignment to compare with{why}")
+
+
+def compare(journal: Reader, stored: Stored, rival: str, site: Site) -> Explanation:
+    first = stored.explanation
+    if rival in first.excluded or stored.decision is None:
+        barred = f" {rival} is barred: {first.excluded[rival]}." if rival in first.excluded else ""
+        text = f"{first.robot} takes {first.task}.{barred}" if barred else first.text
+        return replace(first, text=text, margin=0.0, reasons={})
+    review, network = decide_again(journal, stored.decision, site)
+    column = [task.id for task in review.situation.backlog.tasks].index(first.task)
+    row = [robot.name for robot in review.situation.fleet.robots].index(first.robot)
+    choice = Choice(review, row, column, first.attempt)
+    same = review.decision.assigned.get(column) == row
+    if not (same and math.isclose(explain(choice, network).margin, first.margin, abs_tol=1e-6)):
+        raise InputError(
+            "that decision no longer comes out the same: the site or fairx has changed"
+        )
+    return explain(choice, network, rival)
+
+
+def decide_again(journal: Reader, number: int, site: Site) -> tuple[Review, Network | None]:
+    """Make a journalled decision anew, with the weights and the objective that it had."""
+
+    def task(task_id: str) -> Task:
+        if (record := journal.record(task_id)) is None:
+            raise InputError("that decision is too old to be made again")
+        return record.task
+
+    if (kept := journal.decision(number)) is None:
+        raise InputError("that decision is too old to be made again")
+    situation, network = unpack(kept[0], site, task), parse_network(kept[1]) if kept[1] else None
+    table = bars(situation)
+    return Review(
+        situation, table, ScoredPolicy(network).decide(situation, table == Bar.NONE)
+    ), network
