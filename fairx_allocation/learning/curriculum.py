@@ -48,5 +48,12 @@ class Curriculum:
     def validate(self, actor: Actor) -> list[Outcome]:
         return in_threads(lambda world: outcome(world, actor), self.validation, self.workers)
 
+    def cost_where(self, counts: Callable[[World], bool], actor: Actor) -> float:
+        """Return the total cost on some of the held-out worlds."""
+        runs = [run for run in zip(self.validation, cycle(self.driving)) if counts(run[0])]
+        return sum(
+            in_threads(lambda run: cost(run[0], outcome(run[0], actor), run[1]), runs, self.workers)
+        )
+
     def mean_cost(self, outcomes: Sequence[Outcome]) -> float:
         return fmean(map(cost, self.validation, outcomes, cycle(self.driving)))

@@ -13,11 +13,18 @@ from fairx_allocation.learning.qnetwork import BLOCK_OF_INPUT, Contrasts, QNetwo
 from fairx_allocation.learning.world import World
 from fairx_allocation.model.floor import Array
 from fairx_allocation.policy.observation import FEATURES
+from fairx_allocation.policy.situation import Mask
 
 # Trips of margin for each axis, by block. Parking, the last, turns on the smallest gains.
 SPREADS = (0.03, 0.03, 0.02, 0.012, 0.007)
 RIDGE = 0.15
 LEAST_SIZE = 0.25  # of an input, against the block's usual: a rare one must not get a huge weight
+
+
+def blocks_in_play(world: World) -> Mask:
+    parks, ahead = world.parking.size > 0, (world.tasks["ready"] > world.tasks["release"]).any()
+    rewarding = world.weights.reward > world.weights.wait
+    return np.r_[np.array([not parks, parks, ahead]) & (not rewarding), rewarding, parks]
 
 
 class Perturbation:
@@ -36,10 +43,7 @@ class Perturbation:
                 )
 
     def matters(self, world: World) -> Array:
-        parks, ahead = world.parking.size > 0, (world.tasks["ready"] > world.tasks["release"]).any()
-        rewarding = world.weights.reward > world.weights.wait
-        waiting = np.array([not parks, parks, ahead]) & (not rewarding)
-        return np.r_[waiting, rewarding, parks].astype(float)[self.blocks]
+        return blocks_in_play(world)[self.blocks].astype(float)
 
     def of(self, actor: Actor, noise: Array) -> Actor:
         linear, output = np.split(self.basis @ noise, [len(FEATURES)])

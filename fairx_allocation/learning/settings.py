@@ -7,9 +7,9 @@ from fairx_allocation.model.checks import Settings, setting
 
 @dataclass(frozen=True)
 class Training(Settings):
-    rounds: int = setting(40, "of temporal-difference learning", 0, 100_000)
+    rounds: int = setting(30, "of temporal-difference learning", 0, 100_000)
     episodes: int = setting(120, "in a round", 1, 10_000)
-    generations: int = setting(80, "of evolution, after those", 0, 100_000)
+    generations: int = setting(50, "of evolution, after those", 0, 100_000)
     pairs: int = setting(240, "mirrored perturbations in a generation", 2, 100_000)
     validation: int = setting(80, "held-out worlds of each family", 1, 10_000)
     held_out: int = setting(20, "draws of a site on which fine-tuning is judged", 2, 10_000)
@@ -30,4 +30,4 @@ FINE_TUNING = Training(rounds=0, generations=60, pairs=100, validation=200)
 class Selection(Settings):
     threshold: float = setting(0.08, "importance under which an input or a slot is dropped", 0, 1)
     tolerance: float = setting(0.01, "the loss of efficiency to accept; 0.01 is about 1%", 0, 10)
-    retraining: int = setting(50, "generations for the smaller policy", 0, 100_000)
+    retraining: int = setting(80, "generations for the smaller policy", 0, 100_000)

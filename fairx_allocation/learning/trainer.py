@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from fairx_allocation.learning.costs import FORMULA, Outcome, actor_of, in_threa
 from fairx_allocation.learning.curriculum import Curriculum
 from fairx_allocation.learning.evolution import slope
 from fairx_allocation.learning.families import TRAINING
-from fairx_allocation.learning.perturbation import Perturbation
+from fairx_allocation.learning.perturbation import Perturbation, blocks_in_play
 from fairx_allocation.learning.qnetwork import (
     BLOCK_OF_INPUT,
     BLOCKS,
@@ -28,7 +29,7 @@ from fairx_allocation.learning.temporal import TemporalDifference
 from fairx_allocation.policy.network import TEMPERATURE, Network
 from fairx_allocation.policy.observation import FEATURES
 
-TD_RATE, EVOLUTION_RATE = 0.01, 3.0  # at first; both fall to almost nothing
+TD_RATE, EVOLUTION_RATE = 0.007, 2.2  # at first; both fall to almost nothing
 RESET_EVERY, PRUNE_EVERY, VALIDATE_EVERY = 10, 5, 10
 DEAF = 0.3  # the share of episodes in which robots hear fewer neighbours than they might
 SAMPLE = 40  # episodes whose decisions stand for all
@@ -57,7 +58,7 @@ class State:
 
     driving: list[float]  # the cost of distance in each family: it rises while we drive more
     step: int = 0
-    boost: float = 0.02
+    boost: float = 0.1
     best: dict[str, Tensor] = field(default_factory=dict)
     best_rank: float = -float("inf")
     curve: list[tuple[Any, ...]] = field(default_factory=list)
@@ -124,16 +125,26 @@ class Trainer:
     @torch.no_grad()
     def _keep_what_td_won(self) -> None:
         """Keep each block whole, by half or not at all, as the held-out worlds have it."""
-        network, gain = self.network, self._gain(self.curriculum.validate(self._actor()))
+        network, curriculum = self.network, self.curriculum
+        linear, output = network.linear.clone(), network.output.clone()
+
+        def scale(block: int, factor: float) -> None:
+            inputs, units = block == BLOCK_OF_INPUT, block == network.block_of_unit
+            network.linear[inputs], network.output[units] = (
+                factor * linear[inputs],
+                factor * output[units],
+            )
+
+        def cost_at(block: int, factor: float) -> float:
+            scale(block, factor)
+            return curriculum.cost_where(lambda world: blocks_in_play(world)[block], self._actor())
+
+        network.linear.zero_()
+        network.output.zero_()
         for block in range(BLOCKS):
-            for factor in (0.5, 0.0):
-                before = copy.deepcopy(network.state_dict())
-                network.linear[block == BLOCK_OF_INPUT] *= factor
-                network.output[block == network.block_of_unit] *= factor
-                if (new := self._gain(self.curriculum.validate(self._actor()))) <= gain:
-                    network.load_state_dict(before)
-                    break
-                gain = new
+            scale(block, best := min((0.0, 0.5, 1.0), key=partial(cost_at, block)))
+            if not best:  # or evolution would have to weigh units that learned only noise
+                network.hidden[:, block == network.block_of_unit] = 0.0
 
     def _evolve(self, perturbation: Perturbation, decisions: Contrasts) -> None:
         training, state, actor = self.training, self.state, self._actor()
