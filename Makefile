@@ -16,8 +16,8 @@ GAZEBO_SOURCED := $(GAZEBO_ACTIVATE) && . .venv-gazebo/install/setup.bash
 demo: build
 	@$(SOURCED) && exec fairx up
 
-test: build
-	@$(SOURCED) && colcon test --event-handlers console_direct+ --return-code-on-test-failure
+test: build .venv/doubles.built
+	@$(SOURCED) && . .venv/doubles/local_setup.bash && colcon test --event-handlers console_direct+ --return-code-on-test-failure
 	@$(SOURCED) && colcon test-result --test-result-base build/fairx_allocation --verbose
 
 test-train: .venv/ros.installed .venv/train.installed
@@ -46,6 +46,12 @@ clean:
 	$(PYTHON) -m venv .venv
 	@echo 'export AMENT_PREFIX_PATH="$$VIRTUAL_ENV"' >> .venv/bin/activate
 	@touch .venv/local_setup.{sh,bash} $@
+
+# Nav2's and the Create 3's interfaces are not among the wheels; the tests have their own copies.
+.venv/doubles.built: .venv/ros.installed $(wildcard test/doubles/*/*/*.*)
+	@$(ACTIVATE) && $(BUILD) --base-paths test/doubles/*_msgs --merge-install \
+		--build-base .venv/doubles-build --install-base .venv/doubles
+	@touch $@
 
 .venv/%.installed: requirements/%.txt .venv/COLCON_IGNORE
 	@echo "Installing $< into .venv..."

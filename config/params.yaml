@@ -12,6 +12,7 @@
 
     # Allocator node
     journal: ""                 # empty for $ROS_HOME/fairx/<namespace>/journal.db
+    journal_tasks: 100000       # how many tasks the journal keeps
     lease: 5.0                  # seconds that a robot may drive without hearing more
     seed: 0                     # draws the tasks of a scenario that has `demand:`
     epsilon: 0.6                # warn when a robot's mean explainability is lower
@@ -22,6 +23,10 @@
     importance_threshold: 0.1   # how much a neighbour must matter; 0 fills all of the policy's slots
 
     # Agent nodes
+    swarm: false                # the robot is one of the swarm node's, not a real one
+    pose_topic: amcl_pose       # the localiser's topic, under the robot's namespace
+    dock_type: ""               # for a Nav2 docking server that knows several kinds of dock
+    outside_goal_pause: 10.0    # seconds to hold back after someone else's goal
     goal_tolerance: 0.35        # metres; keep it above the navigation stack's own tolerance
     stall_timeout: 120.0        # seconds without progress before a goal fails
     neighbor_timeout: 5.0       # seconds until a silent neighbour is left out

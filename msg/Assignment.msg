@@ -11,10 +11,13 @@ Task[<=1] task
 uint32 attempt
 bool granted     # the work may start; it is never run twice
 bool cancel      # stop granted work and confirm
+bool paused      # stand still, and go on when it ends
+uint8 confirmed  # the last phase, as in RobotReport, whose work a person has confirmed
 float64 ready_in # seconds until the task's earliest start
 
 string errand   # without a task: "parking", "charger", "home", or empty to stand still
 Place[<=1] goal # of the errand
+string dock     # the id of the charger's dock, if it has one
 
 # Metres still to go, so that an agent needs no map to tell when it will be free.
 float64 approach # to the first stop or the errand's goal

@@ -24,6 +24,11 @@ float64[<=1] charge # from 0 to 1; empty without a battery or a reading
 uint8 phase
 string task      # the task and attempt in hand; empty if none
 uint32 attempt
+bool unconfirmed # it waits at a stop for a person
+bool docked
+bool charging
+string hindrance    # why it can take no work; empty if it can
+string errand_fault # why its errand has failed
 
 uint8 outcome # how its last attempt ended; repeated until there is a newer one
 string outcome_task

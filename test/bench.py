@@ -18,8 +18,9 @@ TIMING = Timing(lease=5, lost_after=10, review=2)
 class Bench:
     """Each tick is one second, in which every party sends its whole state."""
 
-    def __init__(self, path, robots, tasks=(), seed=0):
-        self.path, self.scenario = path, scenario(robots, tasks)
+    def __init__(self, path, robots, tasks=(), seed=0, simulated=True, **site):
+        self.path, self.scenario, self.simulated = path, scenario(robots, tasks, **site), simulated
+        self.extras = {one.name: {} for one in robots}  # fields that a test adds to each report
         self.rng = random.Random(seed)
         self.now = self.loss = 0.0
         self.cut = set()  # robots out of touch
@@ -35,7 +36,7 @@ class Bench:
     def restart_agent(self, name):
         body = self.bodies[name]
         body.drive(None, self.now)
-        self.agents[name] = Execution(body.robot, f"{self.rng.random()}")
+        self.agents[name] = Execution(body.robot, f"{self.rng.random()}", self.simulated)
 
     def restart_allocator(self):
         if self.allocator:
@@ -45,6 +46,7 @@ class Bench:
         self.book = self.allocator.book
 
     def record(self, task_id):
+        self.allocator.recall([task_id])
         return self.book.tasks.get(task_id)
 
     def run(self, seconds):
@@ -67,7 +69,7 @@ class Bench:
                 body.drive(None, now)
                 self.obey(name, agent.arrived(now))
             self.obey(name, agent.tick(now))
-            self.send(agent.report(body.pose(now), 0.0, now))
+            self.send(agent.report(body.pose(now), 0.0, now)._replace(**self.extras[name]))
         self.deliver()
         for assignment in self.allocator.step(now).assignments + self.allocator.renewals(now):
             self.send(assignment)

@@ -11,7 +11,7 @@ from fairx_allocation.dispatch.execution import Execution
 from fairx_allocation.model.floor import Pose
 from fairx_allocation.model.robot import Robot
 from fairx_allocation.model.scenario import Scenario
-from fairx_allocation.model.site import Fairness, Site
+from fairx_allocation.model.site import Charger, Fairness, Site
 from fairx_allocation.model.task import Task
 from fairx_allocation.policy.catalog import make_policy
 from fairx_allocation.simulation.events import Simulator
@@ -33,8 +33,9 @@ def task(name, x=0.0, y=0.0, skills=(), drop=None, **fields):
     return Task(name, Pose(x, y), drop and Pose(*drop), skills=frozenset(skills), **fields)
 
 
-def scenario(robots, tasks=(), **site):
-    return Scenario(Site(**site), tuple(robots), tuple(tasks))
+def scenario(robots, tasks=(), chargers=(), **site):
+    chargers = tuple(Charger(one) if isinstance(one, Pose) else one for one in chargers)
+    return Scenario(Site(chargers=chargers, **site), tuple(robots), tuple(tasks))
 
 
 def simulate(robots, tasks, policy="formula", **site):

@@ -109,7 +109,7 @@ def test_failed_navigation_tries_another_robot_and_then_gives_up(start):
     tried = []
     while bench.record("t").status is Status.ASSIGNED:
         tried.append(name := bench.record("t").robot)
-        bench.obey(name, bench.agents[name].failed("blocked"))
+        bench.obey(name, bench.agents[name].failed("blocked", bench.now))
         bench.run(2)
     assert tried[:2] == ["a", "b"] and len(tried) == 3
     assert bench.record("t").status is Status.FAILED and "blocked" in bench.record("t").reason

@@ -28,8 +28,8 @@ TASK_FLAGS = {
     "drop-place": "",
     "duration": "seconds of work at the first stop",
     "drop-duration": "seconds of work at the second",
-    "earliest-start": "seconds from now",
-    "deadline": "seconds from now",
+    "earliest-start": "+10m, seconds from now, or a time such as 14:30",
+    "deadline": "likewise",
     "difficulty": "level, compared with a robot's capability",
     "skills": "separated by spaces",
     "weight": "kilograms",
@@ -78,7 +78,7 @@ def build_parser() -> argparse.ArgumentParser:
     def command(name: str, module: str, about: str) -> argparse.ArgumentParser:
         own = commands.add_parser(name, help=about, description=about)
         own.set_defaults(module=module)
-        if module in ("operate", "explain"):
+        if module in ("operate", "explain", "submit", "doctor"):
             own.add_argument("--fleet", metavar="NAMESPACE", help="which fleet, if several run")
             own.add_argument("--timeout", type=float, default=10.0, help="seconds to wait for it")
         return own
@@ -140,11 +140,28 @@ def build_parser() -> argparse.ArgumentParser:
     for own in (train, importance, paper):
         own.add_argument("--workers", type=whole, metavar="N", help="default all cores")
 
-    submit = command("submit", "operate", "give a running fleet a task, or a file of them")
+    submit = command("submit", "submit", "give a running fleet a task, or a file of them")
     submit.add_argument("file", type=Path, nargs="?", help="CSV or YAML, with a scenario's fields")
     for flag, about in TASK_FLAGS.items():
         submit.add_argument(f"--{flag}", help=about)
     submit.add_argument("--repeatable", action="store_const", const="true", help="harmless twice")
+    submit.add_argument(
+        "--dry-run", action="store_true", help="check and count, but submit nothing"
+    )
+    submit.add_argument(
+        "--batch", default="", metavar="NAME", help="put NAME/ in front of every id"
+    )
+    submit.add_argument("--date", help="the day of times that name none; default today")
+    confirm = command("confirm", "operate", "say that the work at a task's present stop is done")
+    confirm.add_argument("task", help="or the name of its robot")
+    for name, about in (("pause", "stop a robot, and give it no work"), ("resume", "end a pause")):
+        command(name, "operate", about).add_argument(
+            "robot", nargs="?", default="", help="all if absent"
+        )
+    doctor = command("doctor", "doctor", "check each robot, and say what to change")
+    doctor.add_argument(
+        "scenario", type=Path, nargs="?", help="the site file, if no allocator runs"
+    )
     command("status", "operate", "show a running fleet's robots, tasks and fairness")
     command("cancel", "operate", "cancel a task").add_argument("task")
     resolve = command("resolve", "operate", "decide what became of a stranded task")

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from fairx_allocation.dispatch.charging import ON_THE_SPOT
-from fairx_allocation.dispatch.messages import Assignment, Order, Phase, Report
+from fairx_allocation.dispatch.messages import CHARGER, Assignment, Order, Phase, Report
 from fairx_allocation.dispatch.planner import Choice, Planner
 from fairx_allocation.dispatch.records import REVOCABLE, Record, Status
-from fairx_allocation.dispatch.roster import Member
+from fairx_allocation.dispatch.roster import Member, Pauses
 from fairx_allocation.dispatch.survey import Hearing, way_ahead
 from fairx_allocation.dispatch.tasks import Tasks
 from fairx_allocation.model.checks import MAX_ROBOTS, InputError
@@ -20,6 +20,8 @@ from fairx_allocation.policy.situation import NONE, Policy
 
 IDLE = Order()
 CHARGE_STEP = 0.02  # a change of charge that is worth a new decision
+FORGET_AFTER = 3600.0  # seconds of silence after which a robot has left the fleet
+PAUSED = "is paused"
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,7 @@ class Saved:
     epoch: int = 1
     records: Sequence[Record] = ()
     ledger: Ledger = field(default_factory=Ledger)
+    pauses: Pauses = field(default_factory=Pauses)
 
 
 @dataclass
@@ -63,6 +66,7 @@ class Book:
         self.site = site
         self.timing = timing
         self.journal, self.epoch, self.ledger = saved.journal, saved.epoch, saved.ledger
+        self.pauses = saved.pauses
         self.tasks = Tasks(saved.records)
         self.members: dict[str, Member] = {}
         self.planner = Planner(site, policy, self.tasks, self.ledger, hearing)
@@ -74,7 +78,7 @@ class Book:
 
     @property
     def present(self) -> list[Member]:
-        return [member for member in self.members.values() if not member.trouble]
+        return [member for member in self.members.values() if not member.away]
 
     def submit(self, task: Task, origin: float, now: float) -> bool:
         """Return whether the task is new. Its own times count from `origin`."""
@@ -89,6 +93,26 @@ class Book:
 
     def resolve(self, task_id: str, verdict: str, now: float) -> None:
         self.tasks.resolve(self.tasks.get(task_id), verdict, now)
+        self._review_at = -math.inf
+
+    def confirm(self, name: str) -> Record:
+        """A person has done the work at the stop where a task, or a robot of that name, waits."""
+        record = self.tasks.all.get(name) or self.tasks.held.get(name)
+        if record is None and name in self.members:
+            raise InputError(f"{name} has no task")
+        record = record or self.tasks.get(name)
+        member = self.members.get(record.robot)
+        waits = member and member.report.unconfirmed and member.report.ticket == record.ticket
+        if not (member and waits and record.status is Status.WORKING):
+            raise InputError(
+                f"{record.task.id} is {record.status.value}, and waits for no confirmation now"
+            )
+        self.tasks.confirm(record, member.report.phase)
+        return record
+
+    def retune(self, site: Site) -> None:
+        """Take the same site with another objective or fairness."""
+        self.site = self.planner.site = site
         self._review_at = -math.inf
 
     def hear(self, report: Report, robot: Robot, now: float) -> None:
@@ -107,10 +131,12 @@ class Book:
             self.ledger.credit(robot.name, rate * max(0.0, report.odometer - before.odometer))
         if round(member.level / CHARGE_STEP) != round((before.charge or 1.0) / CHARGE_STEP):
             self._review_at = -math.inf
+        if self.planner.charging.watch(member, before, self.members.values(), now):
+            self._review_at = -math.inf
         record = self.tasks.held.get(robot.name)
         if record and report.journal in ("", self.journal):
             status = record.status
-            self._follow(record, report, now)
+            self._follow(record, member, now)
             if record.status is not status:
                 self._review_at = -math.inf
 
@@ -123,7 +149,7 @@ class Book:
         choices: list[Choice] = []
         if planned := now >= self._review_at:
             choices, review_in = self.planner.plan(list(self.members.values()), now)
-            if self.tasks.open:
+            if self.tasks.open or any(member.warning for member in self.members.values()):
                 review_in = min(review_in, self.timing.review)
             self._review_at = now + review_in
             self._grant(now)  # for the times at which new assignments become ready
@@ -137,6 +163,8 @@ class Book:
         for name, member in self.members.items():
             record = self.tasks.held.get(name)
             incarnation, order = member.report.incarnation, self._order(member, record)
+            if self.pauses.holds(name):
+                order = order._replace(paused=True)
             if repeat or self._sent.get(name) != (incarnation, order):
                 self._sent[name] = (incarnation, order)
                 self._sequence += 1
@@ -151,7 +179,8 @@ class Book:
     def _order(self, member: Member, record: Record | None) -> Order:
         if record is None:
             if member.charger != NONE:
-                return Order(errand="charger", goal=self.site.chargers[member.charger])
+                charger = self.site.chargers[member.charger]
+                return Order(errand=CHARGER, goal=charger.pose, dock=charger.dock)
             if member.aside:
                 return Order(errand="parking", goal=member.aside)
             if self.site.return_home and member.robot.start:
@@ -163,16 +192,26 @@ class Book:
             return Order(record.task, record.attempt)
         if record.incarnation != member.report.incarnation:
             return IDLE  # a grant is for one run of one agent
-        return Order(record.task, record.attempt, granted=True, cancel=record.cancel)
+        return Order(
+            record.task,
+            record.attempt,
+            granted=True,
+            cancel=record.cancel,
+            confirmed=record.confirmed,
+        )
 
-    def _follow(self, record: Record, report: Report, now: float) -> None:
-        granted = record.status not in REVOCABLE
+    def _follow(self, record: Record, member: Member, now: float) -> None:
+        report, granted = member.report, record.status not in REVOCABLE
         if granted and report.incarnation != record.incarnation:
             self.tasks.lose(record, f"the agent of {record.robot} restarted", now)
         elif report.outcome and report.outcome.ticket == record.ticket:
             self.tasks.conclude(record, report.outcome, now)
         elif granted:
-            self.tasks.resume(record)
+            reason = member.hold and f"{record.robot} {member.hold}"
+            if report.unconfirmed and record.confirmed < report.phase:
+                stop = "drop" if report.phase == Phase.DROPPING else "first stop"
+                reason = f"{record.robot} waits at the {stop} for `fairx confirm`"
+            self.tasks.resume(record, reason)
 
     def _advance(self, now: float) -> None:
         if self._listening_since is None or now - self.ledger.time > self.timing.lease:
@@ -190,13 +229,18 @@ class Book:
 
     def _check_liveness(self, now: float) -> None:
         lost_after = self.timing.lost_after
-        for member in self.members.values():
+        for name, member in list(self.members.items()):
             trouble = member.diagnose(now, lost_after, self.journal)
-            if trouble != member.trouble:
-                member.trouble, self._review_at = trouble, -math.inf
-                post = self._order(member, None).goal
-                if not post or post.gap(member.report.pose) > ON_THE_SPOT:
+            hold = PAUSED if self.pauses.holds(name) else member.report.hindrance
+            if (trouble, hold) != (member.trouble, member.hold):
+                member.trouble, member.hold, self._review_at = trouble, hold, -math.inf
+                post, report = self._order(member, None).goal, member.report
+                if not post or (post.gap(report.pose) > ON_THE_SPOT and not report.docked):
                     member.clear_errands()  # one that stands there still takes up the room
+            gone = trouble and now > member.silent_since + lost_after + FORGET_AFTER
+            if gone and name not in self.tasks.held and member.charger == NONE:
+                del self.members[name]
+                self._sent.pop(name, None)
             if not trouble:
                 self.wake_at = min(self.wake_at, member.silent_since + lost_after)
         for name, record in list(self.tasks.held.items()):
@@ -208,6 +252,12 @@ class Book:
             if trouble and record.status is not Status.STRANDED:
                 self.tasks.lose(record, f"{name} {trouble}", now)
                 self._review_at = -math.inf
+            elif (
+                record.status is Status.ASSIGNED
+                and name in self.members
+                and self.members[name].hold
+            ):
+                self.tasks.requeue(record, f"{name} {self.members[name].hold}")
 
     def _grant(self, now: float) -> None:
         for name, record in list(self.tasks.held.items()):

@@ -11,6 +11,8 @@ from fairx_allocation.model.floor import Pose
 from fairx_allocation.model.task import Task
 from fairx_allocation.policy.neighbors import Features
 
+CHARGER, SHUT_DOWN = "charger", "has shut down"
+
 
 class Phase(IntEnum):
     IDLE = 0
@@ -49,6 +51,9 @@ class Order(NamedTuple):
     cancel: bool = False
     errand: str = ""  # "parking", "charger" or "home"
     goal: Pose | None = None  # of the errand
+    dock: str = ""  # the id of the charger's dock
+    paused: bool = False
+    confirmed: int = 0  # the last phase whose work a person has confirmed
 
     @property
     def ticket(self) -> Ticket | None:
@@ -84,3 +89,8 @@ class Report(NamedTuple):
     neighbors: tuple[Features, ...] = ()
     charge: float | None = None  # from 0 to 1, if it has a battery and knows
     silent: tuple[str, ...] = ()  # neighbours that it subscribes to and does not hear
+    hindrance: str = ""  # why it can take no work, to follow its name
+    errand_fault: str = ""  # why its errand has failed
+    unconfirmed: bool = False  # it waits at a stop for a person
+    docked: bool = False
+    charging: bool = False

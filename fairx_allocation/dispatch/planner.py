@@ -1,6 +1,7 @@
 """Asks the policy, and carries out as much of its answer as the rules allow."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -60,7 +61,7 @@ class Planner:
 
     def plan(self, everyone: Sequence[Member], now: float) -> tuple[list[Choice], float]:
         """Return the new assignments, and in how many seconds to plan again at the latest."""
-        present = [member for member in everyone if not member.trouble]
+        present = [member for member in everyone if not member.away]
         members = [member for member in present if self._may_work(member, now)]
         records = self._open_records({member.robot.name for member in members}, present)
         self.hopeful, self._wanting, self.review = False, set(), None
@@ -69,9 +70,13 @@ class Planner:
         if members and (records or self.site.parking):
             result = self._decide(members, everyone, records, now)
         elif not members:
+            causes = Counter(member.away or "is off duty or stranded" for member in everyone)
+            why = "".join(
+                f"; {cause.removeprefix('is ')} ({count})" for cause, count in causes.most_common(2)
+            )
             for record in records:
-                self.tasks.note(record, Status.WAITING, "no robot is available")
-        self.charging.send(self._chargeable(present, now), everyone, self._wanting)
+                self.tasks.note(record, Status.WAITING, f"no robot is available{why}")
+        self.charging.send(self._chargeable(present, now), everyone, self._wanting, now)
         return result
 
     def _chargeable(self, present: Sequence[Member], now: float) -> list[Member]:

@@ -38,6 +38,7 @@ class Record:
     failures: int = 0
     shunned: frozenset[str] = frozenset()
     cancel: bool = False
+    confirmed: int = 0  # as in `Order`
     start: float | None = None
     end: float | None = None
 

@@ -2,8 +2,9 @@
 
 import math
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from fairx_allocation.dispatch.messages import Report
+from fairx_allocation.dispatch.messages import SHUT_DOWN, Report
 from fairx_allocation.model.floor import Floor, Pose, split
 from fairx_allocation.model.robot import Robot
 from fairx_allocation.policy.energy import energy_for
@@ -14,6 +15,22 @@ FLAT = "has a flat battery"
 FEARED_DRAIN = 1.5  # until measurements outweigh it
 DOUBT = 0.03  # of a battery: how much measured use that takes
 MARGIN = 1.1
+AT_THE_DOCK = 1.5  # metres from a charger's position within which a docked robot is on that one
+
+
+class Pauses(NamedTuple):
+    everyone: bool = False
+    exceptions: frozenset[str] = frozenset()
+
+    def holds(self, robot: str) -> bool:
+        return self.everyone != (robot in self.exceptions)
+
+    def changed(self, robot: str, paused: bool) -> "Pauses":
+        """Without a robot's name it is for all."""
+        if not robot:
+            return Pauses(paused)
+        others = self.exceptions - {robot}
+        return Pauses(self.everyone, others if paused == self.everyone else others | {robot})
 
 
 @dataclass(slots=True)
@@ -21,16 +38,24 @@ class Member:
     robot: Robot
     report: Report
     heard_at: float
-    trouble: str = ""  # why it gets no work
+    trouble: str = ""  # why it cannot be counted on, even to finish its task
+    hold: str = ""  # why it gets no work for now; it keeps a task that it has begun
+    warning: str = ""
     parked: int = NONE
     charger: int = NONE
     aside: Pose | None = None  # where it makes room at a charger, if no parking place is free
     resting: bool = False  # it must charge before it works again
     measured: float = 0.0  # watt-hours that its battery has lost
     modelled: float = 0.0  # and that it should have lost meanwhile
+    charge_mark: tuple[float, float] = (0.0, 1.0)  # time and level when charging was last in order
+    failed_chargers: dict[int, float] = field(default_factory=dict)  # and when
     excused_at: float = -math.inf
     clash_ends: float = -math.inf
     sequences: dict[str, int] = field(default_factory=dict)  # the newest, by incarnation
+
+    @property
+    def away(self) -> str:
+        return self.trouble or self.hold
 
     @property
     def silent_since(self) -> float:
@@ -77,7 +102,7 @@ class Member:
 
     def diagnose(self, now: float, lost_after: float, journal: str) -> str:
         if now >= self.silent_since + lost_after:
-            return "has gone silent"
+            return SHUT_DOWN if self.report.hindrance == SHUT_DOWN else "has gone silent"
         if now < self.clash_ends:
             return "is the name of two running agents"
         if self.report.journal not in ("", journal):

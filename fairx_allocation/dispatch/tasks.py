@@ -31,11 +31,10 @@ class Tasks:
     def add(self, task: Task, origin: float, now: float) -> bool:
         """Return whether the task is new; the same task again is harmless."""
         if known := self.all.get(task.id):
-            if known.task != task:
+            if not known.task.same_as(task):
                 raise other_content(task)
             return False
-        if len(self.open) >= MAX_OPEN:
-            raise InputError(f"the queue is full: {MAX_OPEN} tasks are open")
+        self.check_room(1)
         record = self.changed[task.id] = Record(task, origin)
         self._enter(record)
         for earlier in filter(None, map(self.all.get, task.after)):
@@ -43,6 +42,16 @@ class Tasks:
                 self.close(record, Status.FAILED, follows(earlier), now)
                 break
         return True
+
+    def check_room(self, count: int) -> None:
+        if len(self.open) + count > MAX_OPEN:
+            raise InputError(f"the queue is full: at most {MAX_OPEN} tasks may be open")
+
+    def forget_finished(self) -> None:
+        """Keep only those that an open task follows, or that have yet to be journalled."""
+        followed = {earlier for record in self.open.values() for earlier in record.task.after}
+        for task_id in self.all.keys() - self.open.keys() - followed - self.changed.keys():
+            del self.all[task_id]
 
     def blocker(self, record: Record) -> str | None:
         """Return the id of a task that must be done before this one."""
@@ -71,7 +80,7 @@ class Tasks:
 
     def requeue(self, record: Record, reason: str = "") -> None:
         del self.held[record.robot]
-        record.robot, record.incarnation, record.start = "", "", None
+        record.robot, record.incarnation, record.start, record.confirmed = "", "", None, 0
         self.note(record, Status.WAITING, reason)
 
     def lose(self, record: Record, why: str, now: float) -> None:
@@ -85,9 +94,9 @@ class Tasks:
         else:
             self.requeue(record, why)
 
-    def resume(self, record: Record) -> None:
+    def resume(self, record: Record, reason: str) -> None:
         """The agent that holds the grant is in touch."""
-        self.note(record, Status.CANCELLING if record.cancel else Status.WORKING)
+        self.note(record, Status.CANCELLING if record.cancel else Status.WORKING, reason)
 
     def conclude(self, record: Record, outcome: Outcome, now: float) -> None:
         granted = record.status not in REVOCABLE
@@ -104,6 +113,9 @@ class Tasks:
             record.failures += 1
             record.shunned |= {record.robot}
             self.requeue(record, why)
+
+    def confirm(self, record: Record, phase: int) -> None:
+        record.confirmed, self.changed[record.task.id] = phase, record
 
     def cancel(self, record: Record, now: float) -> None:
         if record.status in REVOCABLE:
@@ -145,11 +157,16 @@ class Tasks:
             if record.robot:
                 self.held[record.robot] = record
             for earlier in record.task.after:
-                self._followers[earlier].append(record)
+                if earlier in self.open or earlier not in self.all:
+                    self._followers[earlier].append(record)
+
+
+class Conflict(FieldError):
+    """A task's id is taken."""
 
 
 def other_content(task: Task) -> InputError:
-    return FieldError("id", f"{task.id!r} already names a task with other content")
+    return Conflict("id", f"{task.id!r} already names a task with other content")
 
 
 def follows(earlier: Record) -> str:

@@ -52,8 +52,8 @@ NO_TASK = "no task is waiting"
 
 def unavailable(member: Member, now: float) -> str:
     robot = member.robot
-    if member.trouble:
-        return f"it {member.trouble}"
+    if member.away:
+        return f"it {member.away}"
     if not robot.on_duty <= now <= robot.off_duty:
         return "it is off duty"
     if member.resting:

@@ -2,33 +2,39 @@
 
 import fcntl
 import json
+import math
 import os
 import sqlite3
 import time
 import uuid
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from fairx_allocation.dispatch.book import Saved
-from fairx_allocation.dispatch.records import Record, Status
+from fairx_allocation.dispatch.records import FINAL, Record, Status
+from fairx_allocation.dispatch.roster import Pauses
 from fairx_allocation.explain.clarity import Clarity
 from fairx_allocation.explain.explanation import Explanation
 from fairx_allocation.model.checks import InputError
 from fairx_allocation.model.rows import Row
 from fairx_allocation.model.tables import TASK_COLUMNS, task_from_row, to_row
 from fairx_allocation.policy.fairness import Ledger
+from fairx_allocation.policy.history import MEMORY
 from fairx_allocation.policy.network import Network
 
 FORMAT = 1
 APPLICATION = int.from_bytes(b"fair", "big")
 FAULTS = (sqlite3.Error, ValueError, KeyError, TypeError, OSError)
+OPEN = ", ".join(repr(status.value) for status in Status if status not in FINAL)
+ROWS_PER_TASK = {"events": 4, "explanations": 1, "decisions": 0.2}
 SCHEMA = """
-CREATE TABLE journal (id TEXT, began REAL, epoch INTEGER, ledger TEXT);
-CREATE TABLE tasks (id TEXT PRIMARY KEY, record TEXT);
+CREATE TABLE journal (id TEXT, began REAL, epoch INTEGER, ledger TEXT, pauses TEXT);
+CREATE TABLE tasks (id TEXT PRIMARY KEY, status TEXT, record TEXT);
+CREATE INDEX tasks_by_status ON tasks (status);
 CREATE TABLE events (time REAL, task TEXT, status TEXT, robot TEXT, reason TEXT);
 CREATE TABLE policies (id TEXT PRIMARY KEY, weights TEXT);
 CREATE TABLE decisions (id INTEGER PRIMARY KEY, policy TEXT, situation BLOB);
@@ -48,7 +54,8 @@ def encode(record: Record) -> str:
 
 def decode(text: str) -> Record:
     values = json.loads(text)
-    values["task"] = task_from_row(Row(values["task"], TASK_COLUMNS), {})
+    clock = values["task"].pop("clock", "")
+    values["task"] = replace(task_from_row(Row(values["task"], TASK_COLUMNS), {}), clock=clock)
     values["status"], values["shunned"] = Status(values["status"]), frozenset(values["shunned"])
     return Record(**values)
 
@@ -82,6 +89,9 @@ class Reader:
         return [
             decode(text) for (text,) in self.db.execute("SELECT record FROM tasks ORDER BY rowid")
         ]
+
+    def counts(self) -> dict[str, int]:
+        return dict(self.db.execute("SELECT status, count(*) FROM tasks GROUP BY status"))
 
     def record(self, task_id: str) -> Record | None:
         row = self.db.execute("SELECT record FROM tasks WHERE id = ?", [task_id]).fetchone()
@@ -146,11 +156,24 @@ class Journal(Reader):
             stamps = f"PRAGMA application_id = {APPLICATION}; PRAGMA user_version = {FORMAT};"
             self.db.executescript(f"BEGIN; {stamps} {SCHEMA}")
             first = (uuid.uuid4().hex, time.time(), json.dumps(asdict(Ledger())))
-            self.db.execute("INSERT INTO journal VALUES (?, ?, 0, ?)", first)
+            self.db.execute("INSERT INTO journal VALUES (?, ?, 0, ?, '[false, []]')", first)
             self.db.commit()
         Reader.__init__(self, self.db)
-        identity, self.began, epoch, ledger = self.db.execute("SELECT * FROM journal").fetchone()
-        self.saved = Saved(identity, epoch + 1, self.records(), Ledger(**json.loads(ledger)))
+        identity, self.began, epoch, ledger, pauses = self.db.execute(
+            "SELECT * FROM journal"
+        ).fetchone()
+        # Of the finished tasks only the last are needed at once, to tell where demand is.
+        query = f"""SELECT rowid, record FROM tasks WHERE status IN ({OPEN}) UNION
+            SELECT * FROM (SELECT rowid, record FROM tasks ORDER BY rowid DESC LIMIT {MEMORY})"""
+        records = [decode(text) for _, text in sorted(self.db.execute(query))]
+        everyone, exceptions = json.loads(pauses)
+        self.saved = Saved(
+            identity,
+            epoch + 1,
+            records,
+            Ledger(**json.loads(ledger)),
+            Pauses(everyone, frozenset(exceptions)),
+        )
         self.db.execute("PRAGMA journal_mode = WAL")
         self.db.execute(f"PRAGMA synchronous = {'FULL' if self._durable else 'OFF'}")
         with self.db:
@@ -161,13 +184,34 @@ class Journal(Reader):
         with self.db:
             for record in records:
                 self.db.execute(
-                    "INSERT INTO tasks VALUES (?, ?) "
-                    "ON CONFLICT (id) DO UPDATE SET record = excluded.record",
-                    (record.task.id, encode(record)),
+                    "INSERT INTO tasks VALUES (?1, ?2, ?3) "
+                    "ON CONFLICT (id) DO UPDATE SET status = ?2, record = ?3",
+                    (record.task.id, record.status.value, encode(record)),
                 )
                 event = (now, record.task.id, record.status.value, record.robot, record.reason)
                 self.db.execute("INSERT INTO events VALUES (?, ?, ?, ?, ?)", event)
             self.db.execute("UPDATE journal SET ledger = ?", [json.dumps(vars(ledger))])
+
+    def write_pauses(self, pauses: Pauses) -> None:
+        with self.db:
+            text = json.dumps([pauses.everyone, sorted(pauses.exceptions)])
+            self.db.execute("UPDATE journal SET pauses = ?", [text])
+
+    def trim(self, tasks: int, needed: Container[str]) -> None:
+        """Delete what is older than that many tasks. SQLite uses the freed pages again.
+
+        A scenario's own tasks stay, or they would be run again.
+        """
+        old = "rowid <= (SELECT max(rowid) FROM {}) - ?"
+        with self.annotating():
+            for table, rows in ROWS_PER_TASK.items():
+                self.db.execute(
+                    f"DELETE FROM {table} WHERE {old.format(table)}", [math.ceil(rows * tasks)]
+                )
+            submitted = "json_extract(record, '$.origin')"
+            query = f"SELECT id FROM tasks WHERE {old.format('tasks')} AND {submitted}"
+            ids = [row for row in self.db.execute(query, [tasks]) if row[0] not in needed]
+            self.db.executemany(f"DELETE FROM tasks WHERE id = ? AND status NOT IN ({OPEN})", ids)
 
     @contextmanager
     def annotating(self) -> Iterator[None]:

@@ -4,10 +4,15 @@ import math
 import re
 from dataclasses import dataclass
 
-from fairx_allocation.model.checks import FieldError, check_number, check_text
+from fairx_allocation.model.checks import FieldError, check_choice, check_number, check_text
 from fairx_allocation.model.floor import Pose
 
 ROS_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+CHOICES = {
+    "driver": ("nav2", "goal_pose"),
+    "docking": ("none", "nav2", "create3"),
+    "work": ("auto", "server"),
+}
 
 
 def check_name(name: str, field: str = "name") -> None:
@@ -34,6 +39,12 @@ class Robot:
     idle_power: float = 15.0
     drive_power: float = 60.0  # on top of the idle power
     reserve: float = 0.1
+    # How its agent reaches a real robot:
+    driver: str = "nav2"
+    docking: str = "none"
+    work: str = "auto"  # or "server", to wait for one that has not been seen yet
+    namespace: str = ""  # of its own topics, if that is not its name; "/" for none
+    battery_scale: float = 1.0  # the `percentage` of a full battery
     # The truth of a simulated battery, which the allocator can only measure:
     charge: float = 1.0
     charge_power: float = 200.0
@@ -55,3 +66,14 @@ class Robot:
             check_text("skills", skill)
         if self.group:
             check_text("group", self.group)
+        for field, choices in CHOICES.items():
+            check_choice(field, getattr(self, field), choices)
+        for part in filter(None, self.namespace.split("/")):
+            check_name(part, "namespace")
+        check_number("battery_scale", self.battery_scale, 1, 100)
+
+    @property
+    def prefix(self) -> str:
+        """Return what goes in front of the names of its own topics and actions."""
+        parts = (self.namespace or self.name).split("/")
+        return "/" * (not parts[0]) + "".join(f"{part}/" for part in parts if part)

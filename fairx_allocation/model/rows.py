@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from fairx_allocation.model.checks import FieldError, InputError, Settings, check_keys, suggestion
 from fairx_allocation.model.floor import Pose
+from fairx_allocation.model.times import span
 
 S = TypeVar("S", bound=Settings)
 
@@ -54,6 +55,16 @@ class Row:
         except ValueError:
             raise FieldError(key, f"must be a number, got {text[:40]!r}") from None
 
+    def seconds(self, key: str) -> float:
+        """Read a number of seconds, or a length of time such as `+10m` or `0:10:00`."""
+        text = self.text(key)
+        if "duration" in key and (parts := re.fullmatch(r"(\d+):([0-5]\d):([0-5]\d)", text)):
+            text = "{}h{}m{}s".format(*parts.groups())
+        if ":" in text:
+            hint = "only `fairx submit` takes times on the clock, for when a task starts or is due"
+            raise FieldError(key, f"write {text[:40]!r} as seconds, or like 1h30m; {hint}")
+        return self.number(key) if (seconds := span(text)) is None else seconds
+
     def integer(self, key: str) -> int:
         if not self.number(key).is_integer():
             raise FieldError(key, f"must be a whole number, got {self.text(key)[:40]!r}")
@@ -80,6 +91,9 @@ class Row:
         """Return those of the named numbers that are present."""
         return {key: self.number(key) for key in keys if key in self}
 
+    def times(self, *keys: str) -> dict[str, Any]:
+        return {key: self.seconds(key) for key in keys if key in self}
+
     def pose(self, places: Mapping[str, Pose], prefix: str = "") -> Pose | None:
         """Read `x`, `y` or `place`, and `yaw`; None if the row has none of them."""
         x, y, yaw, place = (prefix + key for key in ("x", "y", "yaw", "place"))
@@ -104,6 +118,8 @@ def read_position(value: object, places: Mapping[str, Pose]) -> Pose:
     """Read a place's name, `[x, y]`, `[x, y, yaw]` or a mapping of those."""
     if isinstance(value, str):
         return named_place("place", value, places)
+    if isinstance(value, Pose):
+        value = [part for part in value if part is not None]
     if isinstance(value, list) and len(value) in (2, 3):
         value = dict(zip(Pose._fields, value, strict=False))
     pose = Row(value, Pose._fields).pose(places) if isinstance(value, dict) else None

@@ -1,6 +1,7 @@
 """Scenario files: a site, its robots and perhaps their tasks."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ from fairx_allocation.model.outline import FORMAT, Outline
 from fairx_allocation.model.robot import Robot
 from fairx_allocation.model.route_graph import read_graph
 from fairx_allocation.model.rows import Row, read_position, read_settings
-from fairx_allocation.model.site import OBJECTIVES, Fairness, Objective, Site
+from fairx_allocation.model.site import OBJECTIVES, Charger, Fairness, Objective, Site
 from fairx_allocation.model.task import Task, dependency_faults
 
 
@@ -79,10 +80,8 @@ def read_site(outline: Outline) -> Site:
             weights = read_settings(Objective, objective)
     with located("fairness"):
         fairness = read_settings(Fairness, top.values.get("fairness", {}))
-    parking, chargers = (
-        {pose[:2]: pose for pose in read_positions(top, key, outline.places, floor)}
-        for key in ("parking", "chargers")
-    )
+    parking = {pose[:2]: pose for pose in read_positions(top, "parking", outline.places, floor)}
+    chargers = {charger.pose[:2]: charger for charger in read_chargers(outline, floor)}
     for x, y in chargers.keys() & parking.keys():
         raise FieldError("chargers", f"({x:g}, {y:g}) is a parking place too")
     return Site(
@@ -103,6 +102,19 @@ def read_positions(row: Row, key: str, places: tables.Places, floor: Floor) -> t
             poses.append(read_position(value, places))
             floor.check(poses[-1], "x")
     return tuple(poses)
+
+
+def read_chargers(outline: Outline, floor: Floor) -> Iterator[Charger]:
+    for number, value in enumerate(outline.top.items("chargers"), start=1):
+        with located(f"chargers row {number}"):
+            mapping = value if isinstance(value, dict) else {}
+            row = Row(mapping, (*tables.POSITION, "robots", "dock"))
+            pose = read_position(row.pose(outline.places) or value, outline.places)
+            floor.check(pose, "x")
+            robots = row.words("robots")
+            for name in robots if outline.robots else ():
+                check_choice("robots", name, outline.locations)
+            yield Charger(pose, frozenset(robots), row.text("dock") if "dock" in row else "")
 
 
 def read_listed_tasks(outline: Outline, site: Site) -> list[Task]:
@@ -180,7 +192,10 @@ def save_scenario(scenario: Scenario, path: Path) -> None:
         "return_home": site.return_home,
         "places": {name: position(pose) for name, pose in site.places.items()},
         "parking": [position(pose) for pose in site.parking],
-        "chargers": [position(pose) for pose in site.chargers],
+        "chargers": [
+            {**one.pose._asdict(), "robots": sorted(one.robots), "dock": one.dock}
+            for one in site.chargers
+        ],
         "robots": [tables.to_row(robot) for robot in scenario.robots],
         "tasks": [tables.to_row(task) for task in scenario.tasks],
     }

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 from fairx_allocation.model.checks import Settings, setting
 from fairx_allocation.model.floor import Array, Floor, Pose, points
@@ -35,12 +36,21 @@ class Fairness(Settings):
     half_life: float = setting(8 * 3600.0, "seconds after which past work counts half", low=1)
 
 
+class Charger(NamedTuple):
+    pose: Pose
+    robots: frozenset[str] = frozenset()  # that may use it; all if there are none
+    dock: str = ""  # its id in Nav2's dock database
+
+    def admits(self, robot: str) -> bool:
+        return robot in self.robots or not self.robots
+
+
 @dataclass(frozen=True)
 class Site:
     floor: Floor = field(default_factory=Floor)
     places: dict[str, Pose] = field(default_factory=dict)
     parking: tuple[Pose, ...] = ()
-    chargers: tuple[Pose, ...] = ()
+    chargers: tuple[Charger, ...] = ()
     objective: Objective = field(default_factory=Objective)
     fairness: Fairness = field(default_factory=Fairness)
     return_home: bool = False
@@ -48,3 +58,11 @@ class Site:
     @cached_property
     def parking_points(self) -> Array:
         return points(self.parking)
+
+    @cached_property
+    def charger_points(self) -> Array:
+        return points([charger.pose for charger in self.chargers])
+
+    def closed_to(self, robot: str) -> list[int]:
+        """Return the chargers that a robot may not use."""
+        return [index for index, charger in enumerate(self.chargers) if not charger.admits(robot)]

@@ -9,9 +9,9 @@ from typing import Any
 from fairx_allocation.model.checks import MAX_ROBOTS, MAX_TASKS, FieldError, InputError, located
 from fairx_allocation.model.files import read_csv
 from fairx_allocation.model.floor import Pose
-from fairx_allocation.model.robot import Robot
+from fairx_allocation.model.robot import CHOICES, Robot
 from fairx_allocation.model.rows import Row
-from fairx_allocation.model.task import Task
+from fairx_allocation.model.task import TIMES, Task
 
 POSITION = ("x", "y", "yaw", "place")
 BATTERY_NUMBERS = ("battery", "idle_power", "drive_power", "reserve")
@@ -24,14 +24,12 @@ CAPABILITY_NUMBERS = (
     "off_duty",
     *BATTERY_NUMBERS,
 )
-ROBOT_NUMBERS = (*CAPABILITY_NUMBERS, "charge", "charge_power", "drain_factor")
-ROBOT_COLUMNS = ("name", *POSITION, *ROBOT_NUMBERS, "skills", "group")
-TASK_NUMBERS = (
-    *("release", "earliest_start", "deadline", "duration", "drop_duration"),
-    *("difficulty", "weight"),
-)
+ROBOT_NUMBERS = (*CAPABILITY_NUMBERS, "charge", "charge_power", "drain_factor", "battery_scale")
+ROBOT_COLUMNS = ("name", *POSITION, *ROBOT_NUMBERS, "skills", "group", "namespace", *CHOICES)
+SHIFT = ("on_duty", "off_duty")
+TASK_NUMBERS = ("difficulty", "weight")
 TASK_COLUMNS = (
-    *("id", *POSITION, *(f"drop_{key}" for key in POSITION), *TASK_NUMBERS),
+    *("id", *POSITION, *(f"drop_{key}" for key in POSITION), *TIMES, *TASK_NUMBERS),
     *("skills", "priority", "robot", "after", "repeatable"),
 )
 
@@ -56,12 +54,14 @@ def table_rows(
 
 
 def robot_from_row(row: Row, places: Places) -> Robot:
+    texts: dict[str, Any] = {key: row.text(key) for key in ("group", "namespace") if key in row}
     return Robot(
         name=row.text("name"),
         start=row.pose(places),
         skills=frozenset(row.words("skills")),
-        group=row.text("group") if "group" in row else "",
-        **row.numbers(*ROBOT_NUMBERS),
+        **texts | {key: row.text(key).lower() for key in CHOICES if key in row},
+        **row.numbers(*(key for key in ROBOT_NUMBERS if key not in SHIFT)),
+        **row.times(*SHIFT),
     )
 
 
@@ -79,6 +79,7 @@ def task_from_row(row: Row, places: Places) -> Task:
         after=row.words("after"),
         repeatable="repeatable" in row and row.flag("repeatable"),
         **row.numbers(*TASK_NUMBERS),
+        **row.times(*TIMES),
     )
 
 

@@ -3,7 +3,7 @@
 import graphlib
 from collections.abc import Container, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,8 @@ import numpy as np
 from fairx_allocation.model.checks import FieldError, InputError, check_number, check_text
 from fairx_allocation.model.floor import Floor, Pose
 from fairx_allocation.model.robot import check_name
+
+TIMES = ("release", "earliest_start", "deadline", "duration", "drop_duration")
 
 
 @dataclass(frozen=True)
@@ -23,8 +25,8 @@ class Task:
     release: float = 0.0
     earliest_start: float = 0.0
     deadline: float | None = None
-    duration: float = 0.0
-    drop_duration: float = 0.0
+    duration: float | None = None  # without one, a real delivery waits to be confirmed
+    drop_duration: float | None = None
     difficulty: float = 1.0
     skills: frozenset[str] = frozenset()
     weight: float = 0.0
@@ -32,17 +34,17 @@ class Task:
     robot: str = ""
     after: tuple[str, ...] = ()
     repeatable: bool = False
+    clock: str = ""  # its times as stated, if any was on the clock
 
     def __post_init__(self) -> None:
         check_text("id", self.id)
         self.at.check()
         if self.drop:
             self.drop.check("drop_")
-        times = ("release", "earliest_start", "duration", "drop_duration")
-        for field in (*times, "difficulty", "weight"):
-            check_number(field, getattr(self, field), low=0)
-        if self.deadline is not None:
-            check_number("deadline", self.deadline, low=0)
+        for field in (*TIMES, "difficulty", "weight"):
+            check_number(field, getattr(self, field) or 0, low=0)
+        if self.clock:
+            check_text("clock", self.clock)
         check_number("priority", self.priority)
         if self.robot:
             check_name(self.robot, "robot")
@@ -62,7 +64,12 @@ class Task:
 
     @property
     def work(self) -> float:
-        return self.duration + self.drop_duration
+        return (self.duration or 0.0) + (self.drop_duration or 0.0)
+
+    def same_as(self, other: "Task") -> bool:
+        """A time on the clock comes to fewer seconds each time that it is submitted."""
+        times: Any = {"release": 0.0, "earliest_start": 0.0, "deadline": None} if self.clock else {}
+        return replace(self, **times) == replace(other, **times) if times else self == other
 
     def carry(self, floor: Floor) -> float:
         """Return the metres from the first stop to the drop."""

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from fairx_allocation.model.floor import Array, points
+from fairx_allocation.model.floor import Array
 from fairx_allocation.model.robot import Robot
 from fairx_allocation.policy.situation import Situation
 from fairx_allocation.policy.tuning import TUNING
@@ -32,7 +32,7 @@ def energy_needed(situation: Situation, from_charger: bool = False) -> Array:
 
     With `from_charger`, as if robots that are on none set off from the one nearest to the task.
     """
-    fleet, backlog, chargers = situation.fleet, situation.backlog, points(situation.site.chargers)
+    fleet, backlog, chargers = situation.fleet, situation.backlog, situation.site.charger_points
     needed = np.zeros_like(situation.travel)
     for floor, rows in situation.floors:
         powered = rows[np.isfinite(fleet.energy[rows])]
@@ -40,10 +40,11 @@ def energy_needed(situation: Situation, from_charger: bool = False) -> Array:
         to_chargers = floor.distances(fleet.origin[powered], chargers)
         for row, own in zip(powered.tolist(), to_chargers, strict=True):
             robot, metres = fleet.robots[row], situation.metres[row]
-            if np.isfinite(own).any():
+            usable = np.delete(np.arange(len(chargers)), situation.site.closed_to(robot.name))
+            if np.isfinite(own[usable]).any():
                 if from_charger and not fleet.docked[row]:
-                    metres = floor.distances(chargers, backlog.at).min(axis=0)
-                metres = metres + way_to_charger(robot, onward)
+                    metres = floor.distances(chargers[usable], backlog.at).min(axis=0)
+                metres = metres + way_to_charger(robot, onward[:, usable])
             driving = (metres + situation.carry[row]) / robot.speed
             early = np.clip(
                 backlog.ready_in - situation.arrive_in[row], 0, TUNING.lead * situation.trip

@@ -15,6 +15,7 @@ from fairx_allocation.model.scenario import load_scenario
 from fairx_allocation.policy.catalog import make_policy
 from fairx_allocation.ros.fleet_interface import FleetInterface
 from fairx_allocation.ros.parameters import AllocatorParameters
+from fairx_allocation.ros.tuning import Tuning
 from fairx_allocation.ros.wiring import Stopwatch, is_simulated, read_parameters
 
 REVIEW = 2.0  # seconds; real robots drift from the plan without any event saying so
@@ -26,6 +27,7 @@ class AllocatorNode(LifecycleNode):
         self.parameters = read_parameters(self, AllocatorParameters)
         self.allocator: Allocator | None = None
         self.interface: FleetInterface | None = None
+        self.tuning: Tuning | None = None
         self._refusal = ""
         if self.parameters.autostart:
             if self.trigger_configure() != TransitionCallbackReturn.SUCCESS:
@@ -35,7 +37,9 @@ class AllocatorNode(LifecycleNode):
     def on_configure(self, _state: Any) -> TransitionCallbackReturn:
         try:
             self.allocator = self._load()
+            self.tuning = Tuning(self, self.allocator.book.site, self.allocator.book.retune)
         except InputError as error:
+            self.on_cleanup(None)
             self._refusal = str(error)
             if not self.parameters.autostart:
                 self.get_logger().error(self._refusal)
@@ -62,7 +66,9 @@ class AllocatorNode(LifecycleNode):
         if self.allocator:
             self.allocator.explanations()
             self.allocator.journal.close()
-        self.allocator = None
+        if self.tuning:
+            self.tuning.close()
+        self.allocator = self.tuning = None
         return TransitionCallbackReturn.SUCCESS
 
     def on_shutdown(self, state: Any) -> TransitionCallbackReturn:

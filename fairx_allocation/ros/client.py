@@ -4,10 +4,11 @@ import math
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import rclpy
+from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
@@ -17,8 +18,9 @@ from fairx_allocation.explain.explanation import Explanation
 from fairx_allocation.journal.questions import Question
 from fairx_allocation.model.checks import InputError, check_number
 from fairx_allocation.model.robot import check_name
-from fairx_allocation.model.task import Task
+from fairx_allocation.model.submission import Submitted
 from fairx_allocation.ros import convert, views
+from fairx_allocation.ros.health import checks_in
 from fairx_allocation.ros.wiring import STREAM
 
 STATUS_SERVICE = "/fleet/get_status"
@@ -89,18 +91,37 @@ class FleetClient:
     def command(self, task_id: str, command: str) -> Any:
         return self._call(srv.CommandTask, "command_task", id=task_id, command=command)
 
+    def pause(self, robot: str, paused: bool) -> Any:
+        return self._call(srv.PauseRobots, "pause_robots", robot=robot, paused=paused)
+
     def submit(
-        self, tasks: Sequence[Task], places: Sequence[Sequence[str]]
+        self, submitted: Sequence[Submitted], dry_run: bool = False
     ) -> list[tuple[str, str]]:
-        """Send tasks, each with the names of its two places, if any; return results and reasons."""
+        """Return each task's result and its reason."""
         messages = []
-        for task, (place, drop_place) in zip(tasks, places, strict=True):
+        for task, (place, drop_place), _ in submitted:
             messages.append(message := convert.task_to_msg(task))
             message.at.name = place
             if drop_place:
                 message.drop[0].name = drop_place
-        response = self._call(srv.SubmitTasks, "submit_tasks", tasks=messages)
+        response = self._call(srv.SubmitTasks, "submit_tasks", tasks=messages, dry_run=dry_run)
         return list(zip(response.results, response.reasons, strict=True))
+
+    def collect_checks(self) -> dict[str, dict[str, str]]:
+        """Return a mapping that fills with each agent's own checks while we spin."""
+        checks: dict[str, dict[str, str]] = {}
+        for topic in {"/diagnostics", f"{self.namespace}/diagnostics"}:
+            self.node.create_subscription(
+                DiagnosticArray, topic, lambda array: checks.update(checks_in(array)), STREAM
+            )
+        return checks
+
+    def published_topics(self) -> list[str]:
+        return [
+            name
+            for name, _ in self.node.get_topic_names_and_types()
+            if self.node.count_publishers(name)
+        ]
 
     def _call(self, kind: Any, service: str, **request: Any) -> Any:
         name = f"{self.namespace}/fleet/{service}"
@@ -116,7 +137,7 @@ class FleetClient:
 
 
 @contextmanager
-def connect(namespace: str | None, timeout: float) -> Iterator[FleetClient]:
+def connect(namespace: str | None, timeout: float, required: bool = True) -> Iterator[FleetClient]:
     for part in filter(None, (namespace or "").split("/")):
         check_name(part, "fleet")
     check_number("timeout", timeout, low=0)
@@ -124,7 +145,8 @@ def connect(namespace: str | None, timeout: float) -> Iterator[FleetClient]:
     client = FleetClient("/" + (namespace or "").strip("/"), timeout)
     try:
         if namespace is None:
-            client.find()
+            with suppress(*() if required else [FleetUnreachable]):
+                client.find()
         yield client
     finally:
         client.executor.shutdown()

@@ -4,6 +4,8 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+from geometry_msgs.msg import PoseStamped
+
 import fairx_allocation.msg as msg
 from fairx_allocation.dispatch.messages import (
     Assignment,
@@ -23,6 +25,9 @@ from fairx_allocation.model.task import Task
 from fairx_allocation.policy.neighbors import Features
 
 FRAME = "map"
+UNKNOWN = -1.0  # as a duration
+MAX_DETAIL = 400  # characters
+FLAGS = ("unconfirmed", "docked", "charging")
 Places = Mapping[str, Pose]
 NO_PLACES: Places = {}
 
@@ -59,8 +64,9 @@ def task_to_msg(task: Task) -> Any:
         drop=optional_to_msg(task.drop),
         earliest_start=float(task.ready),
         deadline=0.0 if task.deadline is None else max(float(task.deadline), 1e-9),
-        duration=float(task.duration),
-        drop_duration=float(task.drop_duration),
+        clock=task.clock,
+        duration=float(UNKNOWN if task.duration is None else task.duration),
+        drop_duration=float(UNKNOWN if task.drop_duration is None else task.drop_duration),
         difficulty=float(task.difficulty),
         skills=sorted(task.skills),
         weight=float(task.weight),
@@ -80,8 +86,9 @@ def task_from_msg(message: Any, places: Places = NO_PLACES) -> Task:
         drop=optional_from_msg(message.drop, places, "drop_"),
         earliest_start=message.earliest_start,
         deadline=message.deadline or None,
-        duration=message.duration,
-        drop_duration=message.drop_duration,
+        clock=message.clock,
+        duration=None if message.duration == UNKNOWN else message.duration,
+        drop_duration=None if message.drop_duration == UNKNOWN else message.drop_duration,
         difficulty=message.difficulty,
         skills=frozenset(message.skills),
         weight=message.weight,
@@ -141,6 +148,7 @@ def report_to_msg(report: Report) -> Any:
         features=features_to_msg(report.features),
         neighbors=[features_to_msg(one) for one in report.neighbors],
         silent=report.silent,
+        **{key: getattr(report, key) for key in (*FLAGS, "hindrance", "errand_fault")},
     )
     if report.ticket:
         message.task, message.attempt = report.ticket
@@ -161,7 +169,7 @@ def report_from_msg(message: Any) -> Report:
     outcome = None
     if message.outcome:
         ticket = Ticket(message.outcome_task, message.outcome_attempt)
-        outcome = Outcome(ticket, Result(message.outcome), message.outcome_detail[:MAX_TEXT])
+        outcome = Outcome(ticket, Result(message.outcome), message.outcome_detail[:MAX_DETAIL])
     return Report(
         robot=message.robot,
         incarnation=message.incarnation,
@@ -177,6 +185,9 @@ def report_from_msg(message: Any) -> Report:
         features=features_from_msg(message.features),
         neighbors=tuple(map(features_from_msg, message.neighbors)),
         silent=tuple(name[:MAX_TEXT] for name in message.silent),
+        hindrance=message.hindrance[:MAX_DETAIL],
+        errand_fault=message.errand_fault[:MAX_DETAIL],
+        **{key: getattr(message, key) for key in FLAGS},
     )
 
 
@@ -193,6 +204,9 @@ def assignment_to_msg(assignment: Assignment) -> Any:
         attempt=order.attempt,
         granted=order.granted,
         cancel=order.cancel,
+        paused=order.paused,
+        confirmed=int(order.confirmed),
+        dock=order.dock,
         ready_in=assignment.ready_in,
         approach=float(assignment.approach),
         carry=float(assignment.carry),
@@ -211,6 +225,9 @@ def assignment_from_msg(message: Any) -> Assignment:
         attempt=message.attempt,
         granted=message.granted,
         cancel=message.cancel,
+        paused=message.paused,
+        confirmed=message.confirmed,
+        dock=message.dock,
         errand=message.errand,
         goal=optional_from_msg(message.goal),
     )
@@ -224,6 +241,14 @@ def pose_from_geometry(pose: Any) -> Pose:
     planar = Pose(pose.position.x, pose.position.y, yaw)
     planar.check()
     return planar
+
+
+def pose_to_stamped(pose: Pose) -> Any:
+    """A stamp of zero asks for the latest transform, so that no two clocks need agree."""
+    message = PoseStamped()
+    message.header.frame_id = FRAME
+    fill_geometry(message.pose, pose)
+    return message
 
 
 def fill_geometry(target: Any, pose: Pose) -> None:

@@ -1,61 +1,171 @@
-"""How an agent makes its robot drive."""
+"""How an agent makes its robot drive to one goal."""
 
+import importlib
 import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from geometry_msgs.msg import PoseStamped
 from rclpy.node import Node
 
-from fairx_allocation.dispatch.messages import Result
+from fairx_allocation.model.checks import InputError
 from fairx_allocation.model.floor import Pose
 from fairx_allocation.ros import convert
+from fairx_allocation.ros.actions import CANCELED, LOST, SUCCEEDED, ActionLink
 from fairx_allocation.ros.localizer import Localizer
 from fairx_allocation.ros.parameters import AgentParameters
 from fairx_allocation.ros.wiring import NEWEST
 
 RESEND_AFTER = 3.0  # seconds of standing still with a goal
 PROGRESS = 0.5  # metres
+TRIES, RETRY_AFTER = 3, 2.0
+DOUBT = 1.0  # metres beyond the goal tolerance at which a reported success is not believed
+OUTSIDE = "has been given a goal by someone else"
 
 
-class GoalPoseDriver:
-    """Publishes goals on a topic, and tells from the robot's pose how they end."""
+class Done(NamedTuple):
+    failure: str = ""
 
-    def __init__(
-        self, node: Node, robot: str, localizer: Localizer, parameters: AgentParameters
-    ) -> None:
-        self._localizer, self._parameters, self._clock = localizer, parameters, node.get_clock()
-        self._publisher = node.create_publisher(PoseStamped, f"{robot}/goal_pose", NEWEST)
-        self._goal: Pose | None = None
-        self._milestone = Pose(0.0, 0.0)
-        self._progressed_at = self._sent_at = 0.0
+
+class Hookup(NamedTuple):
+    """What the parts of one robot's agent share."""
+
+    node: Node
+    prefix: str  # of the robot's own topics
+    parameters: AgentParameters
+    wake: Callable[[], None]
+
+    def link(self, package: str, action: str, name: str) -> ActionLink:
+        return ActionLink(
+            self.node, getattr(interfaces(package, "action"), action), self.prefix + name, self.wake
+        )
+
+
+def interfaces(package: str, kind: str) -> Any:
+    try:
+        return importlib.import_module(f"{package}.{kind}")
+    except ModuleNotFoundError:
+        raise InputError(
+            f"the robot's `driver` or `docking` needs the ROS package {package}"
+        ) from None
+
+
+class Driver(ABC):
+    def __init__(self, hookup: Hookup, localizer: Localizer) -> None:
+        self.hookup, self.localizer = hookup, localizer
+        self.goal: Pose | None = None
+        self._milestone, self._progressed_at = Pose(0.0, 0.0), 0.0
 
     def drive(self, goal: Pose | None, pose: Pose, now: float) -> None:
-        """Without a goal the robot is sent to its own pose, which stops it."""
-        self._goal, self._milestone, self._progressed_at = goal, pose, now
-        self._send(goal or pose, pose, now)
+        """Without a goal the robot stops."""
+        self.goal, self._milestone, self._progressed_at = goal, pose, now
 
-    def check(self, pose: Pose, now: float) -> Result | None:
+    def check(self, pose: Pose, now: float) -> Done | None:
         """Return how the goal ended, once, when it does."""
-        if self._goal is None:
+        if self.goal is None:
             return None
-        standing = not self._localizer.moving
-        if standing and pose.gap(self._goal) <= self._parameters.goal_tolerance:
-            self._goal = None
-            return Result.DONE
+        limit = self.hookup.parameters.stall_timeout
         if pose.gap(self._milestone) >= PROGRESS:
             self._milestone, self._progressed_at = pose, now
-        elif now - self._progressed_at >= self._parameters.stall_timeout:
-            self._goal = None
-            return Result.FAILED
-        elif standing and now - max(self._sent_at, self._progressed_at) >= RESEND_AFTER:
-            self._send(self._goal, pose, now)
-        return None
+        done = self._follow(self.goal, pose, now)
+        if done:
+            self.goal = None
+        elif now - self._progressed_at >= limit:
+            self.drive(None, pose, now)
+            done = Done(f"no progress for {limit:g} s")
+        return done
 
-    def _send(self, goal: Pose, pose: Pose, now: float) -> None:
+    def watch(self, now: float, docking: bool) -> str:
+        """Look after the navigation stack, and return why it cannot be used now."""
+        return ""
+
+    @abstractmethod
+    def _follow(self, goal: Pose, pose: Pose, now: float) -> Done | None: ...
+
+    def _stamped(self, goal: Pose, pose: Pose) -> Any:
         if goal.yaw is None:  # the message needs a heading: take the one that turns least
             bearing = math.atan2(goal.y - pose.y, goal.x - pose.x)
             goal = goal._replace(yaw=bearing if pose.gap(goal) > PROGRESS else pose.yaw)
-        message = PoseStamped()
-        message.header.frame_id, message.header.stamp = convert.FRAME, self._clock.now().to_msg()
-        convert.fill_geometry(message.pose, goal)
-        self._publisher.publish(message)
+        return convert.pose_to_stamped(goal)
+
+
+class GoalPoseDriver(Driver):
+    """Publishes goals on a topic, and tells from the robot's pose how they end."""
+
+    def __init__(self, hookup: Hookup, localizer: Localizer) -> None:
+        super().__init__(hookup, localizer)
+        self._publisher = hookup.node.create_publisher(
+            PoseStamped, f"{hookup.prefix}goal_pose", NEWEST
+        )
+        self._sent_at = 0.0
+
+    def drive(self, goal: Pose | None, pose: Pose, now: float) -> None:
+        if goal or self.goal:  # a goal at its own pose stops it
+            self._send(goal or pose, pose, now)
+        super().drive(goal, pose, now)
+
+    def _follow(self, goal: Pose, pose: Pose, now: float) -> Done | None:
+        if not self.localizer.moving:
+            if pose.gap(goal) <= self.hookup.parameters.goal_tolerance:
+                return Done()
+            if now - max(self._sent_at, self._progressed_at) >= RESEND_AFTER:
+                self._send(goal, pose, now)
+        return None
+
+    def _send(self, goal: Pose, pose: Pose, now: float) -> None:
+        self._publisher.publish(self._stamped(goal, pose))
         self._sent_at = now
+
+
+class Nav2Driver(Driver):
+    """A new goal pre-empts the old one, which Nav2 then reports as aborted: ids tell them apart."""
+
+    def __init__(self, hookup: Hookup, localizer: Localizer) -> None:
+        super().__init__(hookup, localizer)
+        self.link = hookup.link("nav2_msgs", "NavigateToPose", "navigate_to_pose")
+        self._tries, self._send_at, self._yield_until = 0, 0.0, -math.inf
+
+    def drive(self, goal: Pose | None, pose: Pose, now: float) -> None:
+        super().drive(goal, pose, now)
+        self.link.drop()
+        self._tries, self._send_at = 0, now
+
+    def watch(self, now: float, docking: bool) -> str:
+        problem = ""
+        if not self.link.ready:
+            self.link.forget()
+            name = self.hookup.node.resolve_topic_name(self.link.name)
+            problem = f"has no server for {name}: start Nav2, or set the robot's `namespace`"
+        elif self.link.foreign and not docking:  # the docking server drives through Nav2 too
+            self._yield(now)
+        if now < self._yield_until:
+            problem = OUTSIDE
+        if problem:
+            self.link.drop()
+            self._progressed_at = now
+        if problem or not self.goal or now < self._send_at:
+            self.link.tidy(now)
+        return problem
+
+    def _yield(self, now: float) -> None:
+        self._yield_until = now + self.hookup.parameters.outside_goal_pause
+
+    def _follow(self, goal: Pose, pose: Pose, now: float) -> Done | None:
+        if not self.link.goal_id and now >= self._send_at:
+            self.link.send(self.link.kind.Goal(pose=self._stamped(goal, pose)), now)
+        if (ending := self.link.poll(now)) is None:
+            return None
+        failure, gap = ending.describe("Nav2"), pose.gap(goal)
+        if ending.how == SUCCEEDED:
+            if gap <= self.hookup.parameters.goal_tolerance + DOUBT:
+                return Done()
+            failure = f"Nav2 reports success {gap:.1f} m from the goal"
+        if ending.how == CANCELED:  # we never cancel a goal that we still want
+            self._yield(now)
+        self._tries += ending.how not in (CANCELED, LOST)
+        self._send_at = now + RETRY_AFTER
+        return Done(failure) if self._tries >= TRIES else None
+
+
+DRIVERS = {"nav2": Nav2Driver, "goal_pose": GoalPoseDriver}

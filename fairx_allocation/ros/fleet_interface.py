@@ -1,6 +1,7 @@
 """The topics and services of an active allocator."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
@@ -10,7 +11,8 @@ from visualization_msgs.msg import MarkerArray
 import fairx_allocation.msg as msg
 import fairx_allocation.srv as srv
 from fairx_allocation.dispatch.messages import Assignment, Report
-from fairx_allocation.dispatch.tasks import VERDICTS
+from fairx_allocation.dispatch.records import FINAL
+from fairx_allocation.dispatch.tasks import VERDICTS, Conflict
 from fairx_allocation.journal.allocator import Allocator
 from fairx_allocation.journal.questions import Question, answer
 from fairx_allocation.model.checks import MAX_TEXT, InputError, check_choice, located
@@ -52,6 +54,7 @@ class FleetInterface:
                 (srv.Explain, "explain", self._explain),
                 (srv.GetStatus, "get_status", self._get_status),
                 (srv.CommandTask, "command_task", self._command),
+                (srv.PauseRobots, "pause_robots", self._pause),
             )
         ]
         self.alarm = Alarm(node, stopwatch, guarded(self._step))
@@ -61,6 +64,7 @@ class FleetInterface:
             every(node, parameters.heartbeat, guarded(self._renew)),
             every(node, 1.0, guarded(self._inform)),
             every(node, 0.25, guarded(self._draw)),
+            every(node, 60.0, guarded(partial(allocator.tidy, parameters.journal_tasks))),
         ]
 
     def _until_closed(self, callback: Callable[..., Any]) -> Callable[..., Any]:
@@ -146,15 +150,27 @@ class FleetInterface:
                 tasks[index] = convert.task_from_msg(message, self.book.site.places)
             except InputError as error:
                 results[index] = error
-        results |= zip(tasks, self.allocator.submit(list(tasks.values()), self.now()), strict=True)
+        answers = self.allocator.submit(list(tasks.values()), self.now(), request.dry_run)
+        results |= zip(tasks, answers, strict=True)
         self._step()
-        for _, result in sorted(results.items()):
+        for index, result in sorted(results.items()):
             if isinstance(result, InputError):
-                answer = response.REFUSED, str(result)
+                answer = (
+                    response.CONFLICTING if isinstance(result, Conflict) else response.REFUSED,
+                    str(result),
+                )
             elif self.allocator.fault:
                 answer = response.UNCONFIRMED, self.allocator.fault
+            elif result:
+                answer = response.NEW, ""
             else:
-                answer = response.NEW if result else response.DUPLICATE, ""
+                known = self.book.tasks.all.get(tasks[index].id)
+                answer = (
+                    response.DUPLICATE,
+                    f"it is {known.status.value} already"
+                    if known and known.status in FINAL
+                    else "",
+                )
             response.results.append(answer[0])
             response.reasons.append(answer[1])
         return response
@@ -187,15 +203,31 @@ class FleetInterface:
 
     def _command(self, request: Any, response: Any) -> Any:
         try:
-            check_choice("command", request.command, (request.CANCEL, *VERDICTS))
+            check_choice("command", request.command, (request.CANCEL, request.CONFIRM, *VERDICTS))
+            self.allocator.recall([task_id := request.id])
             if request.command == request.CANCEL:
-                self.book.cancel(request.id, self.now())
+                self.book.cancel(task_id, self.now())
+            elif request.command == request.CONFIRM:
+                task_id = self.book.confirm(task_id).task.id
             else:
-                self.book.resolve(request.id, request.command, self.now())
+                self.book.resolve(task_id, request.command, self.now())
         except InputError as error:
             response.reason = str(error)
             return response
         self._step()
         response.accepted, response.reason = not self.allocator.fault, self.allocator.fault
-        response.status = views.task_status(self.book.tasks.get(request.id))
+        response.status = views.task_status(self.book.tasks.get(task_id))
+        return response
+
+    def _pause(self, request: Any, response: Any) -> Any:
+        try:
+            self._step()
+            self.allocator.pause(request.robot, request.paused)
+        except InputError as error:
+            response.reason = str(error)
+            return response
+        response.accepted, response.reason = not self.allocator.fault, self.allocator.fault
+        self._step()
+        known = {*self.book.members, *self.allocator.expected}
+        response.robots = sorted(filter(self.book.pauses.holds, known))
         return response

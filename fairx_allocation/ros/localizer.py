@@ -9,10 +9,9 @@ from geometry_msgs.msg import PoseWithCovarianceStamped
 from nav_msgs.msg import Odometry
 from rclpy.node import Node
 
-from fairx_allocation.model.checks import FieldError
 from fairx_allocation.model.floor import Pose
 from fairx_allocation.ros import convert
-from fairx_allocation.ros.wiring import BEST_EFFORT, LATCHED, subscribe
+from fairx_allocation.ros.wiring import BEST_EFFORT, LATCHED, NEWEST, subscribe
 
 STILL = 0.02  # m/s and rad/s
 
@@ -29,7 +28,7 @@ def carried_forward(fix: Pose, then: Pose, now: Pose) -> Pose:
 
 
 class Localizer:
-    def __init__(self, node: Node, robot: str, on_move: Callable[[], None]) -> None:
+    def __init__(self, node: Node, prefix: str, topic: str, on_move: Callable[[], None]) -> None:
         self.pose: Pose | None = None
         self.odometer = 0.0
         self.moving = False
@@ -37,12 +36,32 @@ class Localizer:
         self._fix: tuple[float, Pose] | None = None
         self._odometry_at_fix: Pose | None = None
         self._trail: deque[tuple[float, Pose]] = deque(maxlen=100)
-        subscribe(node, PoseWithCovarianceStamped, f"{robot}/amcl_pose", self._on_fix, LATCHED)
-        subscribe(node, Odometry, f"{robot}/odom", self._on_odometry, BEST_EFFORT)
+        self._frame = convert.FRAME
+        self._topics = [node.resolve_topic_name(prefix + name) for name in (topic, "odom")]
+        # AMCL latches its pose. Other localisers may not, and a latched reader would not hear them.
+        for qos in (LATCHED,) if topic == "amcl_pose" else (LATCHED, NEWEST):
+            subscribe(node, PoseWithCovarianceStamped, self._topics[0], self._on_fix, qos)
+        subscribe(node, Odometry, self._topics[1], self._on_odometry, BEST_EFFORT)
+
+    @property
+    def problems(self) -> dict[str, str]:
+        fix, odometry = self._topics
+        problems = {"pose": "", "frame": ""}
+        if self._frame != convert.FRAME:
+            problems["frame"] = (
+                f"has its pose in {self._frame!r}: set its localiser's frame to 'map'"
+            )
+        elif self._fix is None:
+            remedy = "give its localiser an initial pose, or set the robot's `namespace`"
+            problems["pose"] = f"has no pose on {fix}: {remedy}"
+        elif not self._trail:
+            problems["pose"] = f"has no odometry on {odometry}, so its pose lags: remap that topic"
+        return problems
 
     def _on_fix(self, message: Any) -> None:
-        if message.header.frame_id != convert.FRAME:
-            raise FieldError("frame_id", f"must be 'map', got {message.header.frame_id[:40]!r}")
+        self._frame = message.header.frame_id[:40]
+        if self._frame != convert.FRAME or stamped(message) == self._fix:
+            return
         self._fix, self._odometry_at_fix = stamped(message), None
         self._update()
 

@@ -44,7 +44,11 @@ def marker(
 
 def site_markers(site: Site) -> list[Any]:
     """Return what never changes."""
-    stations = ((site.places.values(), BLUE), (site.parking, GREY), (site.chargers, YELLOW))
+    stations = (
+        (site.places.values(), BLUE),
+        (site.parking, GREY),
+        ([one.pose for one in site.chargers], YELLOW),
+    )
     markers = [
         marker(
             "stations", number, Marker.CUBE_LIST, (0.7, 0.7, 0.01 + 0.01 * number), colour, poses
@@ -68,7 +72,7 @@ def fleet_markers(book: Book, fixed: Sequence[Any], now: float) -> Any:
     markers, assigned, links = [], [], []
     for number, (member, share) in enumerate(zip(members, shares, strict=True)):
         robot, report = member.robot, member.report
-        colour = GREY if member.trouble else capability_colour(robot.capability, levels)
+        colour = GREY if member.away else capability_colour(robot.capability, levels)
         body = marker("robots", number, Marker.CYLINDER, (2 * robot.radius,) * 2 + (0.3,), colour)
         label = marker("shares", number, Marker.TEXT_VIEW_FACING, (0, 0, 0.4), WHITE)
         label.text = f"{robot.name}\n{share:.0%}"

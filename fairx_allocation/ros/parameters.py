@@ -33,6 +33,7 @@ class PolicyParameters(NodeParameters):
 @dataclass(frozen=True)
 class AllocatorParameters(PolicyParameters):
     journal: str = setting("", "path of the journal; empty for one under $ROS_HOME/fairx")
+    journal_tasks: int = setting(100_000, "how many tasks the journal keeps", 1000)
     lease: float = setting(5.0, "seconds that a robot may drive without hearing more", 0.1)
     seed: int = setting(0, "draws the tasks of a scenario that has `demand:`")
     epsilon: float = setting(0.6, "warn when a robot's mean explainability is lower", high=1)
@@ -61,6 +62,10 @@ class AgentParameters(NodeParameters):
     name: str = setting(
         "", "the robot's name in the scenario; several, with spaces, share the node"
     )
+    swarm: bool = setting(False, "the robot is one of the swarm node's, not a real one")
+    pose_topic: str = setting("amcl_pose", "the localiser's topic, under the robot's namespace")
+    dock_type: str = setting("", "for a Nav2 docking server that knows several kinds of dock")
+    outside_goal_pause: float = setting(10.0, "seconds to hold back after someone else's goal")
     goal_tolerance: float = setting(0.35, "metres from a goal that count as there", 0.001, 100)
     stall_timeout: float = setting(120.0, "seconds without progress before a goal fails", 0.1)
     neighbor_timeout: float = setting(5.0, "seconds until a silent neighbour is left out", 0.1)

@@ -58,6 +58,7 @@ class Simulation:
         # A robot may have to queue for a stop behind several others.
         longest = max((task.work for task in scenario.tasks), default=0.0)
         shared: dict[str, object] = {"stall_timeout": min(max(120, 5 * scale, 6 * longest), 1e6)}
+        shared |= {"swarm": True, "journal_tasks": 10**9}  # its results are read from the journal
         if scale > 1:  # timeouts count simulated seconds, but the computer stalls in real ones
             shared |= {
                 "heartbeat": max(0.25, 1 / scale),

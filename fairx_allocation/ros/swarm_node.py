@@ -69,7 +69,7 @@ class SwarmNode(Node):
         if stack := self.stacks.get(message.robot):
             check_number("phase", message.phase, 0, max(Phase))
             self.swarm.phases[stack.row] = Phase(message.phase)
-            if message.journal:
+            if message.journal and not message.hindrance:
                 self._awaited.discard(message.robot)
 
     def _beat(self) -> None:
@@ -143,7 +143,10 @@ class Stack:
             self._send(fix=not self.node.running)
         if self._battery_out:
             level = self.battery.level(self.node.time)
-            self._battery_out.publish(BatteryState(percentage=level, present=True))
+            status = BatteryState.POWER_SUPPLY_STATUS_CHARGING * self.battery.charging
+            self._battery_out.publish(
+                BatteryState(percentage=level, present=True, power_supply_status=status)
+            )
 
     def move(self, wall: float, forward: float, turning: float) -> None:
         was_moving, self._moving = self._moving, bool(forward or turning)

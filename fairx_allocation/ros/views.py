@@ -1,7 +1,6 @@
 """The allocator's state as messages for people and tools."""
 
 import math
-from collections import Counter
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
@@ -14,11 +13,12 @@ from fairx_allocation.dispatch.roster import Member
 from fairx_allocation.explain.clarity import Clarity
 from fairx_allocation.explain.explanation import Explanation
 from fairx_allocation.journal.allocator import Allocator
+from fairx_allocation.model.checks import FieldError
 from fairx_allocation.policy.fairness import MAX_PRICE
 from fairx_allocation.policy.situation import NONE
 from fairx_allocation.ros import convert
 
-LISTED_TASKS = 50
+LISTED_TASKS, PROBED_PLACES = 50, 20
 DOING = {
     Phase.IDLE: "assigned to",
     Phase.DRIVING: "driving to",
@@ -92,8 +92,14 @@ def fairness(allocator: Allocator) -> Any:
 
 def activity(book: Book, member: Member, now: float) -> str:
     if record := book.tasks.held.get(member.robot.name):
-        stranded = record.status is Status.STRANDED
-        return f"{'held for stranded' if stranded else DOING[member.report.phase]} {record.task.id}"
+        doing = (
+            "waiting for `fairx confirm` of"
+            if member.report.unconfirmed
+            else DOING[member.report.phase]
+        )
+        return (
+            f"{'held for stranded' if record.status is Status.STRANDED else doing} {record.task.id}"
+        )
     if member.charger != NONE:
         return "driving to charge" if member.report.goal else "charging"
     if member.resting:
@@ -101,6 +107,25 @@ def activity(book: Book, member: Member, now: float) -> str:
     if member.report.goal:
         return "driving home" if book.site.return_home else "driving to park"
     return "idle" if member.robot.on_duty <= now <= member.robot.off_duty else "off duty"
+
+
+def warning(member: Member) -> str:
+    fault = member.report.errand_fault
+    return member.warning or (fault and f"cannot get to where it is sent: {fault}")
+
+
+def misplaced(book: Book, member: Member) -> str:
+    site, pose = book.site, member.report.pose
+    remedy = "check its initial pose, and that it is localised on the site's map"
+    try:
+        site.floor.check(pose, "x")
+    except FieldError as error:
+        return f"{error.args[1]}: {remedy}"
+    floor = site.floor.for_radius(member.robot.radius)
+    places = [*site.places.values(), *site.parking][:PROBED_PLACES]
+    if places and all(floor.distance(pose, place) == math.inf for place in places):
+        return f"has no way to the site's places at its `radius`: {remedy}"
+    return ""
 
 
 def fill_status(response: Any, allocator: Allocator, now: float) -> None:
@@ -112,7 +137,9 @@ def fill_status(response: Any, allocator: Allocator, now: float) -> None:
             robot=name,
             pose=convert.place_to_msg(member.report.pose),
             activity=activity(book, member, now),
-            trouble=member.trouble,
+            trouble=member.away,
+            warning=warning(member),
+            misplaced=misplaced(book, member),
             odometer=member.report.odometer,
             charge=[] if member.report.charge is None else [member.report.charge],
             neighbors=[one.name for one in member.report.neighbors],
@@ -121,15 +148,17 @@ def fill_status(response: Any, allocator: Allocator, now: float) -> None:
     ]
     listed = sorted(book.tasks.open.values(), key=lambda one: one.status is not Status.STRANDED)
     response.open_tasks = [task_status(record) for record in listed[:LISTED_TASKS]]
-    counts = Counter(record.status for record in book.tasks.all.values())
+    response.absent = [name for name in allocator.expected if name not in book.members]
+    counts = allocator.journal.counts()
     response.statuses = [status.value for status in Status]
-    response.counts = [counts[status] for status in Status]
+    response.counts = [counts.get(status.value, 0) for status in Status]
 
 
 def diagnostics(allocator: Allocator, shares: Any, epsilon: float) -> list[Any]:
     book = allocator.book
     stranded = [r.task.id for r in book.tasks.held.values() if r.status is Status.STRANDED]
-    troubles = [f"{name} {one.trouble}" for name, one in book.members.items() if one.trouble]
+    problems = ((name, one.away or warning(one)) for name, one in book.members.items())
+    troubles = [f"{name} {problem}" for name, problem in problems if problem]
     unfair = ""
     if shares.jain < shares.threshold:
         behind = sorted(zip(shares.shares, shares.robots, strict=True))[:3]

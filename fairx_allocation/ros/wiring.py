@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import Field, fields
 from typing import Any, TypeVar
 
 from rcl_interfaces.msg import ParameterDescriptor
@@ -22,25 +22,35 @@ STREAM = QoSProfile(depth=2000)
 
 
 def read_parameters(node: Node, kind: type[S]) -> S:
-    values = {}
     with located("parameters"):
-        for field in fields(kind):
-            rules = field.metadata
-            limits = f"{rules['low']:g} to {rules['high']:g}" if field.type in (int, float) else ""
-            descriptor = ParameterDescriptor(
-                description=rules["about"],
-                additional_constraints=limits,
-                read_only=True,
-                dynamic_typing=True,  # so that 5 will do for 5.0
-            )
-            value = node.declare_parameter(field.name, field.default, descriptor).value
-            if field.type is float and type(value) is int:
-                value = float(value)
-            if type(value) is not field.type:
-                wanted = type(field.default).__name__
-                raise FieldError(field.name, f"must be of type {wanted}, got {value!r}")
-            values[field.name] = value
-        return kind(**values)
+        return kind(
+            **{
+                one.name: typed(one, declare(node, one.name, one, one.default))
+                for one in fields(kind)
+            }
+        )
+
+
+def declare(node: Node, name: str, field: Field[Any], default: Any, read_only: bool = True) -> Any:
+    rules = field.metadata
+    descriptor = ParameterDescriptor(
+        description=rules["about"],
+        additional_constraints=f"{rules['low']:g} to {rules['high']:g}"
+        * (field.type in (int, float)),
+        read_only=read_only,
+        dynamic_typing=True,  # so that 5 will do for 5.0
+    )
+    return node.declare_parameter(name, default, descriptor).value
+
+
+def typed(field: Field[Any], value: Any) -> Any:
+    if field.type is float and type(value) is int:
+        return float(value)
+    if type(value) is not field.type:
+        raise FieldError(
+            field.name, f"must be of type {type(field.default).__name__}, got {value!r}"
+        )
+    return value
 
 
 def is_simulated(node: Node) -> bool:

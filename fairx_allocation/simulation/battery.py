@@ -25,7 +25,7 @@ class Battery:
 
     def use(self, now: float, effort: float, charging: bool) -> None:
         """`effort` is the robot's speed as a fraction of its full speed."""
-        robot = self.robot
+        robot, self.charging = self.robot, charging
         if robot.battery:
             self._level, self._since = self.level(now), max(now, robot.on_duty)
             self.lowest = min(self.lowest, self._level)

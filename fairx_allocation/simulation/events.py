@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from fairx_allocation.dispatch.book import Book, Saved, Step, Timing
 from fairx_allocation.dispatch.execution import Drive, Execution
+from fairx_allocation.dispatch.messages import CHARGER
 from fairx_allocation.dispatch.records import Record, Status
 from fairx_allocation.dispatch.survey import Hearing
 from fairx_allocation.model.checks import check_number, located
@@ -122,10 +123,10 @@ class Simulator:
         battery = self.batteries[name]
         if agent.goal and not battery.level(now):
             self.moves += body.drive(None, now)
-            agent.failed("its battery is flat")
-        docked = agent.order.errand == "charger" and not agent.goal and battery.level(now) > 0
+            agent.failed("its battery is flat", now)
+        docked = agent.order.errand == CHARGER and not agent.goal and battery.level(now) > 0
         battery.use(now, effort=float(body.arrives_at < math.inf), charging=docked)
         report = agent.report(body.pose(now), body.odometer(now), now, charge=battery.level(now))
-        self.book.hear(report, agent.robot, now)
+        self.book.hear(report._replace(charging=docked), agent.robot, now)
         if (due := self._due(name)) < math.inf:
             heapq.heappush(self.alarms, (due, name))

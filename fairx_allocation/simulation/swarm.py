@@ -33,8 +33,8 @@ class Swarm:
     def __init__(self, scenario: Scenario, handling: Handling) -> None:
         site, robots = scenario.site, scenario.robots
         self.floor, self.handling = site.floor, handling
-        self.chargers = site.chargers
-        self.posts = {place[:2] for place in (*site.parking, *site.chargers)}
+        self.chargers = [charger.pose for charger in site.chargers]
+        self.posts = {place[:2] for place in (*site.parking, *self.chargers)}
         self.navigators = [Navigator(robot, site.floor, handling.tolerance) for robot in robots]
         self.batteries = [Battery(robot) for robot in robots]
         self.phases = [Phase.IDLE] * len(robots)  # as their agents report them

@@ -100,7 +100,9 @@ def extent(scenario: Scenario) -> tuple[Array, Array]:
     else:
         poses = [robot.start for robot in scenario.robots if robot.start]
         poses += [stop for task in scenario.tasks for stop in (task.at, task.end)]
-        known = points([*poses, *site.places.values(), *site.parking, *site.chargers])
+        known = points(
+            [*poses, *site.places.values(), *site.parking, *(one.pose for one in site.chargers)]
+        )
     return known.min(axis=0) - 1, known.max(axis=0) + 1
 
 
@@ -131,7 +133,7 @@ def add_floor(world: Xml.Element, scenario: Scenario, low: Array, high: Array) -
     stations: dict[str, list[Pose]] = {
         "places": list(site.places.values()),
         "parking": list(site.parking),
-        "chargers": list(site.chargers),
+        "chargers": [one.pose for one in site.chargers],
     }
     for layer, (kind, poses) in enumerate(stations.items(), start=1):
         for pose in poses:

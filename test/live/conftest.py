@@ -1,5 +1,6 @@
 """Real node processes on real DDS, and a node of our own to watch them."""
 
+import subprocess
 import time
 
 import pytest
@@ -53,6 +54,12 @@ class Live:
         publisher = self.node.create_publisher(kind, f"/sim/{topic}", qos)
         self.until(lambda: publisher.get_subscription_count() >= listeners)
         return publisher
+
+    def fairx(self, *arguments):
+        done = subprocess.run(
+            ["fairx", *map(str, arguments)], capture_output=True, text=True, timeout=60
+        )
+        return done.returncode, done.stdout + done.stderr
 
     def subscribers(self, topic):
         return {

@@ -24,7 +24,7 @@ service.include_launch_description(
 )
 sys.exit(service.run())
 """
-ROBOTS = [{"name": "a", "x": 0, "y": 0, "speed": 5}]
+ROBOTS = [{"name": "a", "x": 0, "y": 0, "speed": 5, "driver": "goal_pose"}]
 TASKS = [{"id": "t", "x": 3, "y": 4}]
 
 

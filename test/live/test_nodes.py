@@ -1,6 +1,5 @@
 import math
 import re
-import subprocess
 from dataclasses import replace
 
 import pytest
@@ -11,6 +10,7 @@ from visualization_msgs.msg import MarkerArray
 
 from fairx_allocation import msg, srv
 from fairx_allocation.model.checks import InputError
+from fairx_allocation.model.submission import Submitted
 from fairx_allocation.ros.wiring import LATCHED, NEWEST
 
 from support import ROOT, task
@@ -19,7 +19,7 @@ TWO = [{"name": "a", "x": 0, "y": 0}, {"name": "b", "x": 30, "y": 0}]
 
 
 def submit(live, *tasks):
-    return live.client.submit(tasks, [("", "")] * len(tasks))
+    return live.client.submit([Submitted(one, ("", ""), "") for one in tasks])
 
 
 def hears(live, name):
@@ -100,7 +100,7 @@ def test_a_burst_is_acknowledged_task_by_task(live):
     burst = [task(f"t{n}", 50 + n % 30, n % 7) for n in range(1000)]
     assert {result for result, _ in submit(live, *burst)} == {"new"}
     answers = submit(live, burst[0], task("t1", 99), task("late", after=("unknown",)))
-    assert [result for result, _ in answers] == ["duplicate", "refused", "refused"]
+    assert [result for result, _ in answers] == ["duplicate", "conflicting", "refused"]
     assert sum(live.client.status().counts) == 1000
 
 
@@ -260,10 +260,7 @@ def test_a_bad_parameter_stops_the_node_with_its_name(live, capfd, node, paramet
 
 
 def test_the_command_line_operates_the_fleet_that_it_finds(live, tmp_path):
-    def fairx(*arguments):
-        done = subprocess.run(["fairx", *arguments], capture_output=True, text=True, timeout=60)
-        return done.returncode, done.stdout + done.stderr
-
+    fairx = live.fairx
     live.start(live.describe(robots=TWO, places={"dock": [4, 3]}))
     live.until_running(2)
     assert fairx("submit", "--id=t", "--place=dock", "--duration=9999") == (
@@ -272,7 +269,9 @@ def test_the_command_line_operates_the_fleet_that_it_finds(live, tmp_path):
     )
     (tmp_path / "more.csv").write_text("ID;Place;Skills\nu;dock;fly\nv;dok;\n")
     code, said = fairx("submit", str(tmp_path / "more.csv"), "--fleet=sim")
-    assert code == 2 and "1 new, 1 refused" in said and "row 3" in said and "'dock'?" in said
+    assert code == 2 and "1 new, 0 duplicate, 0 conflicting, 1 refused" in said
+    assert "row 3" in said and "'dock'?" in said and not live.client.task("u").found
+    assert fairx("submit", "--id=u", "--place=dock", "--skills=fly")[0] == 0
     live.until_status("t", "working")
     _, said = fairx("status", "--fleet=sim")
     assert "working on t" in said and "lacks the skill fly" in said

@@ -1,0 +1,137 @@
+"""A client of one action, on the action's own services and status topic.
+
+rclpy's client would also take every feedback message, which Nav2 sends at 100 Hz, and it cannot
+cancel a goal that an earlier process sent.
+"""
+
+import math
+import os
+from typing import Any, NamedTuple
+
+from action_msgs.msg import GoalStatus, GoalStatusArray
+from action_msgs.srv import CancelGoal
+from rclpy.node import Node
+from rclpy.qos import qos_profile_action_status_default
+
+MARK = b"fair"  # begins the id of each of our goals, so that a later run knows them as ours
+ASK_EVERY = 3.0  # seconds; a restarted server has forgotten the request for the result
+CANCEL_EVERY = 1.0
+ACTIVE = (GoalStatus.STATUS_ACCEPTED, GoalStatus.STATUS_EXECUTING)
+SUCCEEDED, ABORTED, CANCELED, REJECTED, LOST = (
+    "succeeded",
+    "aborted",
+    "canceled",
+    "rejected",
+    "lost",
+)
+ENDINGS = {
+    GoalStatus.STATUS_SUCCEEDED: SUCCEEDED,
+    GoalStatus.STATUS_ABORTED: ABORTED,
+    GoalStatus.STATUS_CANCELED: CANCELED,
+}
+
+
+class Ending(NamedTuple):
+    how: str
+    result: Any = None
+
+    def describe(self, server: str) -> str:
+        code = getattr(self.result, "error_code", 0)
+        text = getattr(self.result, "error_msg", "") or getattr(self.result, "message", "")
+        return (
+            f"{server} {self.how} the goal"
+            + f" with error {code}" * bool(code)
+            + f": {text}" * bool(text)
+        )
+
+
+class ActionLink:
+    """It has at most one goal of its own, and cancels those that are left over."""
+
+    def __init__(self, node: Node, kind: Any, name: str, wake: Any) -> None:
+        self.kind, self.name, self._wake = kind, name, wake
+        self.goal_id = b""
+        self._send = node.create_client(kind.Impl.SendGoalService, f"{name}/_action/send_goal")
+        self._result = node.create_client(kind.Impl.GetResultService, f"{name}/_action/get_result")
+        self._cancel = node.create_client(CancelGoal, f"{name}/_action/cancel_goal")
+        self._active: list[bytes] = []
+        self._pending: dict[Any, Any] = {}
+        self._ending: Ending | None = None
+        self._ask_at = self._cancel_at = -math.inf
+        topic, qos = f"{name}/_action/status", qos_profile_action_status_default
+        node.create_subscription(GoalStatusArray, topic, self._on_status, qos)
+
+    @property
+    def ready(self) -> bool:
+        return self._send.service_is_ready() and self._result.service_is_ready()
+
+    @property
+    def foreign(self) -> bool:
+        """Return whether the server is running somebody else's goal."""
+        return any(not goal_id.startswith(MARK) for goal_id in self._active)
+
+    def send(self, goal: Any, now: float) -> None:
+        self.goal_id, self._ending, self._ask_at = (
+            MARK + os.urandom(16 - len(MARK)),
+            None,
+            now + ASK_EVERY,
+        )
+        self._call(self._send, self._on_answer, goal=goal)
+
+    def drop(self) -> None:
+        """Give the goal up; `tidy` cancels it."""
+        self.goal_id, self._ending, self._cancel_at = b"", None, -math.inf
+
+    def poll(self, now: float) -> Ending | None:
+        """Return how the goal ended, once."""
+        if ending := self._ending:
+            self.drop()
+        elif self.goal_id and now >= self._ask_at:
+            self._ask_at = now + ASK_EVERY
+            self._call(self._result, self._on_result)
+        return ending
+
+    def tidy(self, now: float) -> None:
+        # In Nav2 a cancellation ends every goal, so none is sent while one should go on.
+        if self._active and not (self.goal_id or self.foreign) and now >= self._cancel_at:
+            self._cancel_at = now + CANCEL_EVERY
+            request = CancelGoal.Request()
+            request.goal_info.goal_id.uuid = list(self._active[-1])
+            self._request(self._cancel, request)
+
+    def forget(self) -> None:
+        """The server is gone, and its goals with it."""
+        self._active = []
+
+    def _call(self, client: Any, answer: Any, **fields: Any) -> None:
+        request, goal_id = client.srv_type.Request(**fields), self.goal_id
+        request.goal_id.uuid = list(goal_id)
+
+        def done(future: Any) -> None:
+            if goal_id == self.goal_id and not future.cancelled():
+                answer(future.result())
+                self._wake()
+
+        self._request(client, request).add_done_callback(done)
+
+    def _request(self, client: Any, request: Any) -> Any:
+        if unanswered := self._pending.get(client):
+            client.remove_pending_request(unanswered)
+        self._pending[client] = client.call_async(request)
+        return self._pending[client]
+
+    def _on_answer(self, response: Any) -> None:
+        if response.accepted:
+            self._ask_at = -math.inf
+        else:
+            self._ending = Ending(REJECTED)
+
+    def _on_result(self, response: Any) -> None:
+        self._ending = Ending(ENDINGS.get(response.status, LOST), response.result)
+
+    def _on_status(self, message: Any) -> None:
+        goals = message.status_list
+        self._active = [
+            bytes(goal.goal_info.goal_id.uuid) for goal in goals if goal.status in ACTIVE
+        ]
+        self._wake()

@@ -1,0 +1,7 @@
+find_package(ament_cmake REQUIRED)
+find_package(rosidl_default_generators REQUIRED)
+find_package(${needs} REQUIRED)
+file(GLOB interfaces RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} action/*.action msg/*.msg)
+rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES ${needs})
+include(${CMAKE_CURRENT_LIST_DIR}/../../cmake/ros_wheels.cmake)
+ament_package()
