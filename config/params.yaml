@@ -1,5 +1,6 @@
 # Parameters of all nodes, at their defaults. Each node reads the ones that it knows, once, at its
-# start. The launch files set `scenario` and `name`. Seconds are simulated ones in a simulation,
+# start; only `fairness.*` and `objective.*`, which come from the scenario, change live.
+# The launch files set `scenario` and `name`. Seconds are simulated ones in a simulation,
 # unless they say wall-clock.
 /**:
   ros__parameters:
