@@ -44,12 +44,13 @@ def train(options: Namespace) -> int:
     start = learned(options.policy) if options.policy else None
     curriculum = curriculum_of(training, options)
     features = start.features if start else FEATURES
-    network, about = run(training, curriculum, start, features, out.with_suffix(""), options.resume)
-    network.save(out, about)
+    trainer, about = run(training, curriculum, start, features, out.with_suffix(""), options.resume)
+    trainer.best.save(out, about)
     if options.selection:
+        # From the last weights, not the kept ones: dropping inputs is what brings E up to epsilon.
         scenarios = selection.recorded_scenarios(curriculum)
-        if smaller := select(network, scenarios, training, choosing, curriculum, options):
-            smaller[0].save(out, about | {"selection": smaller[1]})
+        if smaller := select(trainer.last, scenarios, training, choosing, curriculum, options):
+            smaller[0].save(out, asdict(training) | {"selection": smaller[1]})
     print(f"The weights are in {out}; run them with --policy {out}")
     return 0
 
@@ -62,17 +63,17 @@ def fine_tune(options: Namespace) -> int:
     )
     training = given(replace(FINE_TUNING, neighbors=start.slots), options)
     curriculum = curriculum_of(training, options, demand)
-    network, about = run(
+    trainer, about = run(
         training, curriculum, start, start.features, out.with_suffix(""), options.resume
     )
     print(
         f"Comparing it with where it began, on {training.held_out} held-out draws of the site...",
         flush=True,
     )
-    verdict = site.judge(demand, [start, network], training.held_out)
+    verdict = site.judge(demand, [start, trainer.best], training.held_out)
     print(f"Gain {verdict.gain:+.3f} ± {verdict.error:.3f} (95%); 0.01 is about 1% of waiting.")
     if verdict.better:
-        network.save(out, about | {"site": options.scenario.name, "site_gain": verdict.gain})
+        trainer.best.save(out, about | {"site": options.scenario.name, "site_gain": verdict.gain})
         print(f"The weights are in {out}; run them with --policy {out}")
     else:
         print(f"That is not clearly better, so {out} was not written. Keep your present policy.")
@@ -115,11 +116,11 @@ def select(
         seed=training.seed + 1,
     )
     fresh = replace(curriculum, seed=again.seed)
-    smaller, about = run(
+    trainer, about = run(
         again, fresh, trimmed, trimmed.features, Path(f"{stem}.smaller"), options.resume
     )
     # On worlds that have chosen neither policy:
-    jury = replace(curriculum, seed=training.seed + 2)
+    smaller, jury = trainer.best, replace(curriculum, seed=training.seed + 2)
     full_cost, own_cost = (
         jury.mean_cost(jury.validate(actor_of(one))) for one in (network, smaller)
     )
@@ -172,8 +173,8 @@ def run(
     features: Sequence[str],
     stem: Path,
     resume: bool,
-) -> tuple[Network, dict[str, object]]:
-    """Train with progress, curves and checkpoints; return the best network and how it was made."""
+) -> tuple[Trainer, dict[str, object]]:
+    """Train with progress, curves and checkpoints; also return how the best network was made."""
     print("Compiling, and measuring the formula on held-out worlds...", flush=True)
     trainer, began, curve = Trainer(training, curriculum, start, features), time.monotonic(), []
     print(HEADER)
@@ -184,7 +185,7 @@ def run(
         print(f"{clock}  {figures}" + "  kept" * now.kept, flush=True)
         save_curve(curve, stem)
     best = [now for now in curve if now.kept][-1]
-    return trainer.best, asdict(training) | {"step": best.step, "gain": best.gain}
+    return trainer, asdict(training) | {"step": best.step, "gain": best.gain}
 
 
 def save_curve(curve: Sequence[Progress], stem: Path) -> None:

@@ -35,6 +35,7 @@ DEAF = 0.3  # the share of episodes in which robots hear fewer neighbours than t
 SAMPLE = 40  # episodes whose decisions stand for all
 HEADROOM = 0.06  # over epsilon: a robot with few decisions has a mean that scatters
 SHORTFALL = 0.01  # of E under that, on average, that is let pass
+FIRST_BOOST, BOOST_FOR_TRAINED, MAX_BOOST = 0.1, 2.0, 6.0  # cost of a unit of shortfall
 USUAL_DIFFERENCE = 0.08  # in cost, between two runs of one world
 LESS_DRIVING = 0.003  # than the formula, aimed at
 
@@ -57,8 +58,8 @@ class State:
     """With the networks, all that a checkpoint holds."""
 
     driving: list[float]  # the cost of distance in each family: it rises while we drive more
+    boost: float
     step: int = 0
-    boost: float = 0.1
     best: dict[str, Tensor] = field(default_factory=dict)
     best_rank: float = -float("inf")
     curve: list[tuple[Any, ...]] = field(default_factory=list)
@@ -74,7 +75,7 @@ class Trainer:
     ) -> None:
         torch.set_num_threads(1)  # the cores are for episodes
         self.training, self.curriculum = training, curriculum
-        self.state = State(curriculum.driving)
+        self.state = State(curriculum.driving, BOOST_FOR_TRAINED if start else FIRST_BOOST)
         self.network = QNetwork(features, self._generator())
         if start:
             self.network.adopt(start)
@@ -84,6 +85,10 @@ class Trainer:
     @property
     def steps(self) -> int:
         return self.training.rounds + self.training.generations
+
+    @property
+    def last(self) -> Network:
+        return self.network.export(self.training.neighbors)
 
     @property
     def best(self) -> Network:
@@ -167,7 +172,7 @@ class Trainer:
         """The explainability boost: its weight grows for as long as decisions fall short."""
         shortfall = self._shortfall(decisions)
         if self.training.boost:
-            self.state.boost = min(self.state.boost * (1.1 if shortfall > SHORTFALL else 0.95), 3.0)
+            self.state.boost = min(self.state.boost * (1.1 if shortfall > SHORTFALL else 0.95), MAX_BOOST)
         return self.training.boost * self.state.boost * shortfall
 
     def _shortfall(self, decisions: Contrasts) -> Tensor:
@@ -220,7 +225,7 @@ class Trainer:
         return in_threads(episode, range(count), self.curriculum.workers)
 
     def _actor(self) -> Actor:
-        return actor_of(self.network.export(self.training.neighbors))
+        return actor_of(self.last)
 
     @staticmethod
     def _hearing(actor: Actor, luck: float) -> Actor:
