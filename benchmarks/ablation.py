@@ -1,6 +1,8 @@
 """What each part of Algorithm 1 is worth: a short training without it, tested on unseen worlds.
 
 python benchmarks/ablation.py [SEEDS]
+
+Without fairness the price is off in the test too, while the formula keeps its own.
 """
 
 import os
@@ -46,7 +48,7 @@ def measure(training, test, formula):
 
 
 if __name__ == "__main__":
-    seeds = int(sys.argv[1]) if sys.argv[1:] else 2
+    seeds = int(sys.argv[1]) if sys.argv[1:] else 1
     test = Curriculum(GENERAL, TEST_SEED, os.cpu_count(), held_out=60)
     formula = Outcome(*np.array(test.validate(FORMULA)).T)
     head("training", "wait over the formula's", "distance", "Jain", "E", "hidden connections")

@@ -65,19 +65,26 @@ if __name__ == "__main__":
     def draws():
         return (np.random.default_rng([1, families.MEASUREMENT, number]) for number in range(count))
 
-    head("family", "mean wait", "distance", "lowest Jain", "runs under 0.95")
+    head("family", "mean wait", "distance", "lowest Jain", "runs under 0.95", "unfinished")
     both = []
     for family in families.FAMILIES:
         worlds = [families.standard_world(family, rng, 60) for rng in draws()]
         ours, theirs = outcomes(worlds, actor), outcomes(worlds, FORMULA)
         both.append(np.array([ours, theirs]))
-        row(family, *ratios(ours, theirs), f"{ours.jain.min():.3f}", (ours.jain < 0.95).sum())
+        unfinished = f"{ours.unfinished.sum():.0f} against {theirs.unfinished.sum():.0f}"
+        row(
+            family,
+            *ratios(ours, theirs),
+            f"{ours.jain.min():.3f}",
+            (ours.jain < 0.95).sum(),
+            unfinished,
+        )
         if family == "uniform_parking":
             bare = outcomes(
                 [world._replace(parking=families.NO_PARKING) for world in worlds], actor
             )
             parking = ratios(ours, bare)
-    row("all", *ratios(*(Outcome(*side) for side in np.concatenate(both, axis=2))), "", "")
+    row("all", *ratios(*(Outcome(*side) for side in np.concatenate(both, axis=2))), "", "", "")
     print("\nWith uniform demand, parking against none: wait {}, distance {}".format(*parking))
     worlds = [families.paper_example(rng) for rng in draws()]
     ours = outcomes(worlds, actor)

@@ -1,5 +1,4 @@
 import rclpy
-
 from fairx_allocation.msg import Place, Task
 from fairx_allocation.srv import SubmitTasks
 

@@ -7,7 +7,7 @@ import pytest
 
 from fairx_allocation.dispatch.book import FORGET_AFTER
 from fairx_allocation.dispatch.charging import NO_CHARGE
-from fairx_allocation.dispatch.messages import Phase
+from fairx_allocation.dispatch.messages import NO_WORK_SERVER, Phase
 from fairx_allocation.dispatch.records import Status
 from fairx_allocation.dispatch.tasks import Conflict
 from fairx_allocation.model.checks import InputError
@@ -108,6 +108,13 @@ def test_a_robot_that_cannot_drive_gives_back_its_task_and_one_that_has_left_is_
     assert list(bench.book.members) == ["b"]
     bench.cut, bench.extras["a"] = set(), {}
     bench.until(lambda: len(bench.book.present) == 2, limit=3)
+
+
+def test_a_robot_without_its_work_server_still_goes_to_charge(start):
+    bench = start([robot("a", battery=100)], [task("t")], chargers=(Pose(9, 0),))
+    bench.extras["a"] = {"charge": 0.5, "hindrance": NO_WORK_SERVER}
+    bench.until(lambda: bench.bodies["a"].pose(bench.now).x == 9, limit=20)
+    assert bench.record("t").status is Status.WAITING
 
 
 def test_a_robot_uses_only_the_chargers_that_name_it():

@@ -1,6 +1,7 @@
 import json
 import math
 from itertools import pairwise, permutations
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -105,6 +106,21 @@ def test_a_task_past_the_age_limit_goes_first():
 def test_a_pressing_deadline_goes_before_a_nearer_task():
     tasks = [task("close", 10, duration=30), task("due", -14, duration=30, deadline=46)]
     assert simulate([robot("a")], tasks)[0]["due"].end <= 46
+
+
+def test_a_robot_that_cannot_do_a_late_task_does_not_make_it_wait():
+    robots = [robot("a", skills=["lift"]), robot("unable", 100)]
+    tasks = [task(f"t{n}", -60, n, skills=["lift"]) for n in range(3)]
+    records, _ = simulate(robots, [*tasks, task("urgent", 100, skills=["lift"], deadline=20)])
+    assert records["urgent"].start == 100
+
+
+@pytest.mark.parametrize(
+    ("answer", "message"), [(None, "must return a Decision"), (Decision({0: -1}), "no robot by -1")]
+)
+def test_a_users_policy_is_told_what_is_wrong_with_its_answer(answer, message):
+    with pytest.raises(InputError, match=message):
+        first_step([robot("a")], [task("t")], SimpleNamespace(decide=lambda *_: answer))
 
 
 def test_the_reward_objective_gives_hard_work_to_the_capable():

@@ -83,6 +83,15 @@ def test_a_waiting_task_and_an_idle_robot_have_their_reasons(ask):
     assert explain("near", "--at=10")["task"] == "t"
 
 
+def test_a_robot_is_not_said_to_park_under_return_home_or_to_lack_a_task_that_follows_another(ask):
+    tasks = [{"id": "t", "x": 0, "y": 0, "duration": 50}, {"id": "u", "x": 0, "y": 0, "after": "t"}]
+    explain = ask(robots=ROBOTS[:2], tasks=tasks, parking=[[1, 0]], return_home=True)
+    assert (
+        explain("next", "--at=9")["text"]
+        == "next has no task: the waiting tasks follow others that are not done."
+    )
+
+
 def test_a_robot_says_why_it_went_to_park_and_why_it_then_stays(ask):
     tasks = [
         {"id": f"t{n}", "x": 0, "y": 0, "drop_x": 30, "drop_y": 0, "release": 100 * n}

@@ -43,6 +43,8 @@ def test_times_are_read_as_people_write_them(text, seconds):
         ({"deadline": "25:00"}, "no time of day"),
         ({"deadline": "5:00"}, "say which day with --date"),
         ({"duration": "10:00"}, "as seconds, or like 1h30m"),
+        ({"earliest_start": "14.30"}, "may be a time of day"),
+        ({"deadline": "0,6042"}, "may be a time of day"),
         ({"deadline": "soon"}, "must be a number"),
     ],
 )

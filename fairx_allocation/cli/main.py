@@ -126,7 +126,7 @@ def build_parser() -> argparse.ArgumentParser:
         own.add_argument("--resume", action="store_true", help="from the checkpoint beside --out")
         add_settings(own, Selection)
     add_settings(train, Training)
-    add_settings(importance, Training, ("pairs", "validation", "epsilon", "seed"))
+    add_settings(importance, Training, ("pairs", "validation", "held_out", "epsilon", "seed"))
     paper = command("paper", "paper", "run the experiment of a paper that the method follows")
     paper.add_argument("paper", choices=["mahmood", "ryabtsev"])
     paper.add_argument("--seeds", type=whole, metavar="N", help="default 50 and 3")

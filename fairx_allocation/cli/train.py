@@ -142,6 +142,12 @@ def select(
     if (loss := own_cost - full_cost) > choosing.tolerance:
         print(f"Refused: it loses {loss:.3f}, more than --tolerance. Try a lower --threshold.")
         return None
+    if options.scenario:
+        verdict = site.judge(site.Demand(options.scenario), [network, smaller], training.held_out)
+        print(f"On the site itself it gains {verdict.gain:+.3f} ± {verdict.error:.3f} (95%).")
+        if verdict.gain + verdict.error < -choosing.tolerance:
+            print("Refused: that is clearly more loss than --tolerance.")
+            return None
     return smaller, asdict(choosing) | {
         "loss": loss,
         "gain": about["gain"],

@@ -17,7 +17,14 @@ from fairx_allocation.policy.energy import energy_needed
 from fairx_allocation.policy.fairness import Ledger
 from fairx_allocation.policy.history import MEMORY, History
 from fairx_allocation.policy.rules import Bar, bars, why_nobody
-from fairx_allocation.policy.situation import NONE, Decision, Indices, Policy, Situation
+from fairx_allocation.policy.situation import (
+    NONE,
+    Decision,
+    Indices,
+    Policy,
+    Situation,
+    check_decision,
+)
 
 MAX_REDIRECTIONS = 4
 
@@ -67,7 +74,7 @@ class Planner:
         self.hopeful, self._wanting, self.review = False, set(), None
         self.charging.rest(self._chargeable(present, now))
         result: tuple[list[Choice], float] = [], math.inf
-        if members and (records or self.site.parking):
+        if members and (records or self.site.parks):
             result = self._decide(members, everyone, records, now)
         elif not members:
             causes = Counter(member.away or "is off duty or stranded" for member in everyone)
@@ -107,6 +114,7 @@ class Planner:
         table = bars(situation)
         decision = self.policy.decide(situation, table == Bar.NONE)
 
+        check_decision(decision, situation, self.policy)
         self.review = Review(situation, table, decision)
         choices = self._assign(self.review, records, members)
         self._explain_waiting(situation, table, decision, records)
@@ -166,6 +174,8 @@ class Planner:
         self, situation: Situation, table: Indices, decision: Decision, records: Sequence[Record]
     ) -> None:
         servable = (table == Bar.NONE).any(axis=0).tolist()
+        idle = ~situation.fleet.busy
+        idle[[*decision.assigned.values(), *decision.reserved.values()]] = False
         for column, record in enumerate(records):
             if record.status is not Status.WAITING:
                 continue
@@ -179,6 +189,8 @@ class Planner:
                 reason = f"{robot.name} is to take it when {when}"
             elif situation.backlog.ready_in[column] > 0:
                 reason = "its earliest start is still ahead"
+            elif (idle & (table[:, column] == Bar.NONE)).any():
+                reason = "the policy holds it back from the idle robots that could do it"
             else:
                 reason = "every robot that could do it has other work or is not yet on duty"
             self.tasks.note(record, Status.WAITING, reason)

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,7 +34,7 @@ def decisiveness(scores: Array, trip: float) -> float:
 
 
 class Clarity(NamedTuple):
-    """Of one decision, or the mean of a robot's. NaN where the policy has no network or scores."""
+    """Of one decision, or the mean of a robot's. NaN where no network, or no score, took part."""
 
     explainability: float = math.nan
     effective_reasons: float = math.nan  # 2^H, which unlike E does not rise with dead inputs
@@ -45,20 +46,24 @@ class Tally:
 
     def __init__(self, memory: float = math.inf) -> None:
         self.means: dict[str, Clarity] = {}
-        self._memory, self._counts = memory, Counter[str]()
+        self._memory, self._counts = memory, Counter[tuple[str, str]]()
 
     def add(self, robot: str, clarity: Clarity) -> None:
-        self._counts[robot] += 1
-        weight, before = 1 / min(self._counts[robot], self._memory), self.means.get(robot, clarity)
-        self.means[robot] = Clarity(
-            *(old + weight * (new - old) for old, new in zip(before, clarity, strict=True))
-        )
+        means = self.means.get(robot, clarity)._asdict()
+        for name, value in clarity._asdict().items():
+            if not math.isnan(value):
+                count = self._counts[robot, name] = self._counts[robot, name] + 1
+                before = means[name] if count > 1 else value
+                means[name] = before + (value - before) / min(count, self._memory)
+        self.means[robot] = Clarity(**means)
 
     def figures(self) -> dict[str, float]:
         """Return the fleet's means, and the lowest of the robots' explainability."""
-        table = np.array(list(self.means.values())).reshape(-1, len(Clarity._fields))
-        if not len(table):
-            return {}
-        figures = dict(zip(Clarity._fields, table.mean(axis=0).tolist(), strict=True))
-        figures["least_explainability"] = float(table[:, 0].min())
-        return {name: value for name, value in figures.items() if not math.isnan(value)}
+        known = {
+            name: [mean[index] for mean in self.means.values() if not math.isnan(mean[index])]
+            for index, name in enumerate(Clarity._fields)
+        }
+        figures = {name: fmean(values) for name, values in known.items() if values}
+        if known["explainability"]:
+            figures["least_explainability"] = min(known["explainability"])
+        return figures

@@ -62,8 +62,7 @@ def explain(choice: Choice, network: Network | None, instead_of: str = "") -> Ex
     else:
         text = wording.assignment(choice, difference, total, reasons)
     clear = Clarity(decisiveness=clarity.decisiveness(scores.total[row], situation.trip))
-    if network:
-        relevance = np.array(list(margin.learned(reasons).values()))
+    if network and (relevance := np.array(list(margin.learned(reasons).values()))).size:
         clear = Clarity(
             float(clarity.explainability(relevance, len(network.features))),
             2 ** float(clarity.entropy(relevance)),

@@ -14,6 +14,8 @@ from fairx_allocation.policy.network import Network
 from fairx_allocation.policy.rules import why_barred
 from fairx_allocation.policy.situation import NONE, Weighed
 
+NO_TASK, FOLLOWING = "no task is waiting", "the waiting tasks follow others that are not done"
+
 
 class Idleness:
     """Says it once for each cause, not at every decision."""
@@ -39,15 +41,14 @@ class Idleness:
                     if review and name in rows
                     else NO_TASK
                 )
+        if NO_TASK in causes.values() and any(not one.robot for one in book.tasks.open.values()):
+            causes |= {name: FOLLOWING for name, cause in causes.items() if cause == NO_TASK}
         moved = {name for name, row in rows.items() if review and row in review.decision.parking}
         changed = [
             (n, cause) for n, cause in causes.items() if n in moved or cause != self._causes.get(n)
         ]
         self._causes = causes
         return changed
-
-
-NO_TASK = "no task is waiting"
 
 
 def unavailable(member: Member, now: float) -> str:
@@ -75,7 +76,7 @@ def passed_over(review: Review, row: int, reserved: dict[int, int]) -> str:
         bar = Counter(table[row, waiting].tolist()).most_common(1)[0][0]
         column = next(column for column in waiting if table[row, column] == bar)
         return f"it cannot do {tasks[column].id}: {why_barred(situation, bar, row, column)}"
-    return "the waiting tasks are kept for other robots, or not yet due"
+    return "the policy keeps the waiting tasks for other robots or for later"
 
 
 def explain_idle(

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 
@@ -21,8 +22,8 @@ from fairx_allocation.model.task import Task
 from fairx_allocation.policy import neighbors, offers
 from fairx_allocation.policy.history import History
 from fairx_allocation.policy.network import Network
-from fairx_allocation.policy.observation import LIMIT
-from fairx_allocation.policy.options import closeness, reach
+from fairx_allocation.policy.observation import LIMIT, PARKING_STAKE, parking_inputs
+from fairx_allocation.policy.options import ParkingOption, closeness, reach
 from fairx_allocation.policy.situation import NONE, Backlog, Fleet, Situation
 
 PROBES = 8  # recent tasks that stand for the options that a robot will have
@@ -86,15 +87,24 @@ class Trimmer:
         )
         left = without_each(covers[:, 0], LIMIT)
         masks = 1 - from_neighbors(network) * (1 - left.T[:, :, None, None])
-        values = network.value(inputs)
-        changes = np.abs(network.value(inputs * masks) - values).mean(axis=2).T
+
+        def moved(options: Array) -> Array:
+            return np.abs(network.value(options * masks) - network.value(options)).mean(axis=2).T
+
+        changes = moved(inputs)
+        if now.parks:  # the robot's own position stands for the places near it
+            nearby = parking_inputs(
+                ParkingOption(now.pace, 0, 0, 0, 0, 0, 0, covers.sum(axis=2)), now
+            )
+            changes += (
+                moved(offers.observe_parking(nearby, (len(robots), 1), network.columns))
+                / PARKING_STAKE
+            )
         # Against the spread of values among robots, which is what a decision turns on.
-        changes /= max(float(values.std(axis=0).mean()), 1e-9)
+        changes /= max(float(network.value(inputs).std(axis=0).mean()), 1e-9)
         changes *= closeness(table[:, 2:3] / now.trip)  # no hurry for one that is busy for long
-        weight, names = (
-            -math.expm1(-seconds / (SMOOTHING * now.trip)),
-            [robot.name for robot in robots],
-        )
+        weight = -math.expm1(-seconds / (SMOOTHING * now.trip))
+        names = [robot.name for robot in robots]
         for name, rows, own in zip(names, nearest.tolist(), changes.tolist(), strict=True):
             listening = self.lists[name]
             listening.chosen &= set(names)
@@ -103,8 +113,10 @@ class Trimmer:
         self._samples = [Sample(inputs[:, probe], left, False) for probe in range(inputs.shape[1])]
 
     def importance(self) -> Importance:
-        """Return that of the last round, over the whole fleet."""
-        return measure(self.network, self._samples)
+        """Return that of the last round over the whole fleet, for the inputs that it probed."""
+        features, slots = measure(self.network, self._samples)
+        probed = np.any([sample.inputs.any(axis=0) for sample in self._samples], axis=0)
+        return Importance(dict(compress(features.items(), probed)), slots)
 
     def _probe(self, robots: Sequence[Robot], table: Array) -> Situation:
         """Every slot is filled, so that a neighbour that was dropped can come back."""

@@ -45,10 +45,11 @@ def answer(
 
 def compare(journal: Reader, stored: Stored, rival: str, site: Site) -> Explanation:
     first = stored.explanation
-    if rival in first.excluded or stored.decision is None:
-        barred = f" {rival} is barred: {first.excluded[rival]}." if rival in first.excluded else ""
-        text = f"{first.robot} takes {first.task}.{barred}" if barred else first.text
+    if rival in first.excluded:
+        text = f"{first.robot} takes {first.task}. {rival} is barred: {first.excluded[rival]}."
         return replace(first, text=text, margin=0.0, reasons={})
+    if stored.decision is None:
+        raise InputError(f"its policy keeps no scores to compare {rival} by. {first.text}")
     review, network = decide_again(journal, stored.decision, site)
     column = [task.id for task in review.situation.backlog.tasks].index(first.task)
     row = [robot.name for robot in review.situation.fleet.robots].index(first.robot)

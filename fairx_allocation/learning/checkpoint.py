@@ -21,6 +21,7 @@ def resumable(trainer: Trainer, path: Path, resume: bool) -> Iterator[Progress]:
         "optimizer": trainer.temporal.optimizer,
     }
     about = {"format": FORMAT, **asdict(trainer.training), "worlds": list(trainer.curriculum.draws)}
+    about["policy or set of inputs"] = trainer.last.digest  # as it starts
     if resume and path.exists():
         try:
             saved = torch.load(path, weights_only=True)

@@ -62,8 +62,9 @@ class FleetEnv(ParallelEnv):
         self.path, self.scenario = Path(scenario), load_scenario(Path(scenario))
         if not self.scenario.tasks:
             raise InputError(f"{scenario}: an environment needs tasks or demand")
+        site = self.scenario.site
         self.possible_agents = [robot.name for robot in self.scenario.robots]
-        self._actions, self._seed = 1 + OPTIONS + len(self.scenario.site.parking), 0
+        self._actions, self._seed = 1 + OPTIONS + len(site.parking) * site.parks, 0
         self.action_spaces = {name: spaces.Discrete(self._actions) for name in self.possible_agents}
         self.observation_spaces: dict[str, Any] = {
             name: spaces.Dict(
@@ -87,7 +88,7 @@ class FleetEnv(ParallelEnv):
         self.agents, self._relay = list(self.possible_agents), Relay()
         self._simulator = Simulator(self.scenario, self._relay)
         self._steps, self._time = self._simulator.steps(), 0.0
-        self._last_ready = max(task.ready for task in self.scenario.tasks)
+        self._horizon = self._last_ready = max(task.ready for task in self.scenario.tasks)
         self._advance()
         return self._observe(), self._inform()
 
@@ -101,10 +102,14 @@ class FleetEnv(ParallelEnv):
         # Of several robots that ask for one task, the one that would start soonest gets it.
         self._relay.answer = {task: name for _, task, name in sorted(bids, reverse=True)}, places
         waited = self._advance()
-        question = self._relay.question
-        late = question is not None and self._time > self._last_ready + OVERTIME * (
-            question[0].trip + question[0].typical_service
-        )
+        question, tasks = self._relay.question, self._simulator.book.tasks
+        if question:
+            self._horizon = self._last_ready + OVERTIME * (
+                question[0].trip + question[0].typical_service
+            )
+        else:  # or it would pay to leave tasks until no robot can do them
+            waited += len(tasks.open) * max(0.0, self._horizon - self._time)
+        late = question is not None and self._time > self._horizon
         observations, infos, agents = self._observe(), self._inform(), self.agents
         if late or question is None:
             summary, self.agents = summarize_run(self.scenario, self._simulator.result()), []

@@ -1,6 +1,6 @@
 """The tabular experiment of Mahmood, Shahbazian and Trubitsyna (2024), at their Table 1's settings.
 
-docs/papers.md names each point at which the printed algorithm and this one differ.
+docs/research.md names each point at which the printed algorithm and this one differ.
 """
 
 from typing import NamedTuple

@@ -9,7 +9,7 @@ from fairx_allocation.learning.settings import Training
 from fairx_allocation.learning.trainer import Trainer
 from fairx_allocation.policy.network import Network
 
-RETRAINING = Training(rounds=0, generations=10, pairs=50, validation=10)
+RETRAINING = Training(rounds=0, generations=6, pairs=60, validation=8)
 TEST_SEED, TEST_WORLDS = 1_000_000, 6  # the latter for each that is validated on
 
 

@@ -44,7 +44,8 @@ class Demand:
         self.world = as_world(self.scenario)
         self.ordered = sorted(self.scenario.tasks, key=lambda task: (task.release, task.id))
         if self.listed:
-            self.pool = self.world.tasks[::2]
+            order = np.random.default_rng(0).permutation(len(self.ordered))
+            self.pool, self._unseen = self.world.tasks[order[::2]], order[1::2]
         else:
             self.pool = np.concatenate([as_world(draw).tasks for draw in draws])
 
@@ -56,7 +57,7 @@ class Demand:
         if not self.listed:
             return load_scenario(self.path, FIRST_HELD_OUT_SEED + number)
         rng, tasks = np.random.default_rng(number), []
-        picks = rng.integers(len(self.ordered) // 2, size=len(self.ordered)) * 2 + 1
+        picks = rng.choice(self._unseen, len(self.ordered))
         for index, (pick, release) in enumerate(
             zip(picks, self._releases(rng).tolist(), strict=True)
         ):

@@ -172,7 +172,9 @@ class Trainer:
         """The explainability boost: its weight grows for as long as decisions fall short."""
         shortfall = self._shortfall(decisions)
         if self.training.boost:
-            self.state.boost = min(self.state.boost * (1.1 if shortfall > SHORTFALL else 0.95), MAX_BOOST)
+            self.state.boost = min(
+                self.state.boost * (1.1 if shortfall > SHORTFALL else 0.95), MAX_BOOST
+            )
         return self.training.boost * self.state.boost * shortfall
 
     def _shortfall(self, decisions: Contrasts) -> Tensor:

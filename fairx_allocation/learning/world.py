@@ -126,7 +126,7 @@ def as_world(scenario: Scenario) -> World:
     return World(
         np.array(robots, ROBOT),
         np.array(rows, TASK),
-        points(site.parking).T.copy(),
+        points(site.parking if site.parks else ()).T.copy(),
         Weights(*(float(getattr(site.objective, name)) for name in Weights._fields)),
         float(site.fairness.threshold),
         float(site.fairness.half_life),

@@ -55,6 +55,10 @@ class Site:
     fairness: Fairness = field(default_factory=Fairness)
     return_home: bool = False
 
+    @property
+    def parks(self) -> bool:
+        return bool(self.parking) and not self.return_home
+
     @cached_property
     def parking_points(self) -> Array:
         return points(self.parking)

@@ -39,7 +39,7 @@ def conditions(situation: Situation) -> Conditions:
         queue=float((soon & situation.unheld).sum()) / max(count, 1),
         price=situation.price,
         strain=strain(situation),
-        parks=bool(site.parking),
+        parks=site.parks,
     )
 
 

@@ -25,7 +25,7 @@ class ScoredPolicy:
             return Decision()
         now = offers.conditions(situation)
         decision = self._match(situation, now, allowed) if allowed.any() else Decision()
-        if situation.site.parking:
+        if situation.site.parks:
             idle = ~(situation.fleet.busy | situation.fleet.docked)
             idle[[*decision.assigned.values(), *decision.reserved.values()]] = False
             if idle.any():
@@ -56,7 +56,7 @@ class ScoredPolicy:
         parts = dict(zip(terms.TERMS, terms.explicit_terms(option, now, TUNING), strict=True))
         parts["age"] = np.broadcast_to(parts["age"], offered.shape)
         if np.isfinite(situation.backlog.due_in).any():
-            parts["lateness"] = terms.lateness(situation)
+            parts["lateness"] = terms.lateness(situation, allowed)
         if network := self.network:
             inputs = offers.observe_tasks(situation, now, option, network.columns, network.slots)
             parts[LEARNED] = unit * network.value(inputs)

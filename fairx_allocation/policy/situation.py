@@ -10,6 +10,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from fairx_allocation.model.checks import InputError
 from fairx_allocation.model.floor import Array, Floor, points
 from fairx_allocation.model.robot import Robot
 from fairx_allocation.model.site import Site
@@ -223,3 +224,17 @@ class Decision:
 class Policy(Protocol):
     def decide(self, situation: Situation, allowed: Mask) -> Decision:
         """Choose among the [robots, tasks] pairs that the hard rules allow."""
+
+
+def check_decision(decision: object, situation: Situation, policy: Policy) -> None:
+    if not isinstance(decision, Decision):
+        raise InputError(f"the policy {type(policy).__name__} must return a Decision")
+    pairs, robots = decision.assigned | decision.reserved, range(len(situation.fleet.robots))
+    for kind, given, known in (
+        ("task", pairs, range(len(situation.backlog.tasks))),
+        ("robot", (*decision.assigned.values(), *pairs.values(), *decision.parking), robots),
+        ("parking place", decision.parking.values(), range(len(situation.site.parking))),
+    ):
+        for index in given:
+            if index not in known:
+                raise InputError(f"the policy {type(policy).__name__} names no {kind} by {index!r}")

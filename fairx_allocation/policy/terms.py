@@ -46,9 +46,9 @@ def horizon(ready_in: Quantity, now: Conditions, tuning: Tuning) -> Quantity:
     return np.maximum(ready_in, 0.0) + tuning.look_ahead * now.trip
 
 
-def lateness(situation: Situation) -> Array:
+def lateness(situation: Situation, allowed: Mask) -> Array:
     due_in, trip = situation.backlog.due_in, situation.trip
-    late = np.maximum(situation.start_in + situation.service - due_in, 0)
+    late = np.where(allowed, np.maximum(situation.start_in + situation.service - due_in, 0), np.inf)
     # Lateness that no robot can avoid must not push the task behind all others.
     avoidable = late - late.min(axis=0)
     pressing = np.clip(2 - (due_in - situation.service) / trip, 0, 2)

@@ -16,7 +16,7 @@ from rclpy.qos import qos_profile_action_status_default
 MARK = b"fair"  # begins the id of each of our goals, so that a later run knows them as ours
 ASK_EVERY = 3.0  # seconds; a restarted server has forgotten the request for the result
 CANCEL_EVERY = 1.0
-ACTIVE = (GoalStatus.STATUS_ACCEPTED, GoalStatus.STATUS_EXECUTING)
+CANCELING = GoalStatus.STATUS_CANCELING
 SUCCEEDED, ABORTED, CANCELED, REJECTED, LOST = (
     "succeeded",
     "aborted",
@@ -54,7 +54,7 @@ class ActionLink:
         self._send = node.create_client(kind.Impl.SendGoalService, f"{name}/_action/send_goal")
         self._result = node.create_client(kind.Impl.GetResultService, f"{name}/_action/get_result")
         self._cancel = node.create_client(CancelGoal, f"{name}/_action/cancel_goal")
-        self._active: list[bytes] = []
+        self._running: dict[bytes, int] = {}  # the status of each goal that has not ended
         self._pending: dict[Any, Any] = {}
         self._ending: Ending | None = None
         self._ask_at = self._cancel_at = -math.inf
@@ -69,6 +69,15 @@ class ActionLink:
     def foreign(self) -> bool:
         """Return whether the server is running somebody else's goal."""
         return any(not goal_id.startswith(MARK) for goal_id in self._active)
+
+    @property
+    def unwinding(self) -> bool:
+        """Return whether a goal that we have given up has yet to end."""
+        return any(one.startswith(MARK) and one != self.goal_id for one in self._running)
+
+    @property
+    def _active(self) -> list[bytes]:
+        return [goal_id for goal_id, status in self._running.items() if status != CANCELING]
 
     def send(self, goal: Any, now: float) -> None:
         self.goal_id, self._ending, self._ask_at = (
@@ -98,10 +107,18 @@ class ActionLink:
             request = CancelGoal.Request()
             request.goal_info.goal_id.uuid = list(self._active[-1])
             self._request(self._cancel, request)
+        # A restarted server publishes no status until it gets a goal, but it answers this.
+        if self._running and not self.goal_id and now >= self._ask_at:
+            self._ask_at, oldest = now + ASK_EVERY, next(iter(self._running))
+            request = self._result.srv_type.Request()
+            request.goal_id.uuid = list(oldest)
+            self._request(self._result, request).add_done_callback(
+                lambda _: self._running.pop(oldest, None)
+            )
 
     def forget(self) -> None:
         """The server is gone, and its goals with it."""
-        self._active = []
+        self._running = {}
 
     def _call(self, client: Any, answer: Any, **fields: Any) -> None:
         request, goal_id = client.srv_type.Request(**fields), self.goal_id
@@ -127,11 +144,10 @@ class ActionLink:
             self._ending = Ending(REJECTED)
 
     def _on_result(self, response: Any) -> None:
+        self._running.pop(self.goal_id, None)
         self._ending = Ending(ENDINGS.get(response.status, LOST), response.result)
 
     def _on_status(self, message: Any) -> None:
-        goals = message.status_list
-        self._active = [
-            bytes(goal.goal_info.goal_id.uuid) for goal in goals if goal.status in ACTIVE
-        ]
+        goals = (goal for goal in message.status_list if goal.status not in ENDINGS)
+        self._running = {bytes(goal.goal_info.goal_id.uuid): goal.status for goal in goals}
         self._wake()

@@ -14,7 +14,7 @@ DOCK_NOT_VALID = 902
 
 
 class Docking(ABC):
-    finds_its_way = False  # whether its server also does the driving to the dock
+    finds_its_way = False  # whether its server can drive to the dock, which it does through Nav2
 
     def __init__(self, dock: ActionLink, undock: ActionLink) -> None:
         self.dock, self.undock = dock, undock

@@ -7,6 +7,8 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from geometry_msgs.msg import PoseStamped
+from lifecycle_msgs.msg import State
+from lifecycle_msgs.srv import GetState
 from rclpy.node import Node
 
 from fairx_allocation.model.checks import InputError
@@ -55,6 +57,7 @@ class Driver(ABC):
     def __init__(self, hookup: Hookup, localizer: Localizer) -> None:
         self.hookup, self.localizer = hookup, localizer
         self.goal: Pose | None = None
+        self._yield_until = -math.inf
         self._milestone, self._progressed_at = Pose(0.0, 0.0), 0.0
 
     def drive(self, goal: Pose | None, pose: Pose, now: float) -> None:
@@ -78,7 +81,10 @@ class Driver(ABC):
 
     def watch(self, now: float, docking: bool) -> str:
         """Look after the navigation stack, and return why it cannot be used now."""
-        return ""
+        return OUTSIDE if now < self._yield_until else ""
+
+    def stand_back(self, now: float) -> None:
+        self._yield_until = now + self.hookup.parameters.outside_goal_pause
 
     @abstractmethod
     def _follow(self, goal: Pose, pose: Pose, now: float) -> Done | None: ...
@@ -124,7 +130,13 @@ class Nav2Driver(Driver):
     def __init__(self, hookup: Hookup, localizer: Localizer) -> None:
         super().__init__(hookup, localizer)
         self.link = hookup.link("nav2_msgs", "NavigateToPose", "navigate_to_pose")
-        self._tries, self._send_at, self._yield_until = 0, 0.0, -math.inf
+        self._tries, self._send_at = 0, 0.0
+        # An inactive server looks ready and rejects every goal, so its node is asked.
+        self._lifecycle = hookup.node.create_client(
+            GetState, f"{hookup.prefix}bt_navigator/get_state"
+        )
+        self._asked: Any = None
+        self._inactive, self._ask_at = False, -math.inf
 
     def drive(self, goal: Pose | None, pose: Pose, now: float) -> None:
         super().drive(goal, pose, now)
@@ -137,10 +149,11 @@ class Nav2Driver(Driver):
             self.link.forget()
             name = self.hookup.node.resolve_topic_name(self.link.name)
             problem = f"has no server for {name}: start Nav2, or set the robot's `namespace`"
+        elif self._is_inactive(now):
+            problem = "has a bt_navigator that is not active: see Nav2's lifecycle manager"
         elif self.link.foreign and not docking:  # the docking server drives through Nav2 too
-            self._yield(now)
-        if now < self._yield_until:
-            problem = OUTSIDE
+            self.stand_back(now)
+        problem = problem or super().watch(now, docking)
         if problem:
             self.link.drop()
             self._progressed_at = now
@@ -148,8 +161,17 @@ class Nav2Driver(Driver):
             self.link.tidy(now)
         return problem
 
-    def _yield(self, now: float) -> None:
-        self._yield_until = now + self.hookup.parameters.outside_goal_pause
+    def _is_inactive(self, now: float) -> bool:
+        if self._asked and self._asked.done():
+            self._inactive = self._asked.result().current_state.id != State.PRIMARY_STATE_ACTIVE
+        if now >= self._ask_at and self._lifecycle.service_is_ready():
+            if self._asked:
+                self._lifecycle.remove_pending_request(self._asked)
+            self._asked, self._ask_at = (
+                self._lifecycle.call_async(GetState.Request()),
+                now + RETRY_AFTER,
+            )
+        return self._inactive
 
     def _follow(self, goal: Pose, pose: Pose, now: float) -> Done | None:
         if not self.link.goal_id and now >= self._send_at:
@@ -162,7 +184,7 @@ class Nav2Driver(Driver):
                 return Done()
             failure = f"Nav2 reports success {gap:.1f} m from the goal"
         if ending.how == CANCELED:  # we never cancel a goal that we still want
-            self._yield(now)
+            self.stand_back(now)
         self._tries += ending.how not in (CANCELED, LOST)
         self._send_at = now + RETRY_AFTER
         return Done(failure) if self._tries >= TRIES else None

@@ -14,6 +14,7 @@ import rclpy
 from geometry_msgs.msg import PoseWithCovarianceStamped
 from irobot_create_msgs.action import Dock, Undock
 from irobot_create_msgs.msg import DockStatus
+from lifecycle_msgs.srv import GetState
 from nav2_msgs.action import DockRobot, NavigateToPose, UndockRobot
 from nav_msgs.msg import Odometry
 from rclpy.action import ActionClient, ActionServer, CancelResponse, GoalResponse
@@ -31,7 +32,7 @@ DOCK_NOT_IN_DB = 901
 DEFAULTS = {
     **{"x": 0.0, "y": 0.0, "speed": 4.0, "frame": "map", "percentage": 0.9},
     **{"docking": "none", "docked": False, "docks": {}},
-    **{"active": True, "aborts": 0, "battery_silent": False},
+    **{"active": True, "rejects": False, "aborts": 0, "battery_silent": False},
 }
 
 
@@ -44,7 +45,13 @@ class Robot(Node):
         self.odometry = self.create_publisher(Odometry, "odom", qos_profile_sensor_data)
         self.battery = self.create_publisher(BatteryState, "battery_state", qos_profile_sensor_data)
         self.create_subscription(String, "double/set", self.change, LATCHED)
-        self.serve(NavigateToPose, "navigate_to_pose", self.navigate, lambda: self.state.active)
+        self.serve(
+            NavigateToPose,
+            "navigate_to_pose",
+            self.navigate,
+            lambda: self.state.active and not self.state.rejects,
+        )
+        self.create_service(GetState, "bt_navigator/get_state", self.tell_state)
         if self.state.docking == "create3":
             self.status = self.create_publisher(DockStatus, "dock_status", qos_profile_sensor_data)
             self.serve(Dock, "dock", self.create3_dock, lambda: not self.state.docked)
@@ -69,6 +76,10 @@ class Robot(Node):
     def note(self, event):
         with Path(self.state.log).open("a") as log:
             print(event, file=log)
+
+    def tell_state(self, _request, response):
+        response.current_state.id = 3 if self.state.active else 2  # active or inactive
+        return response
 
     def change(self, message):
         vars(self.state).update(json.loads(message.data))

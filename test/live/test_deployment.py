@@ -102,6 +102,12 @@ def site(live):
     return Site(live)
 
 
+def outside_goal(live, name):
+    person = ActionClient(live.node, nav2.NavigateToPose, f"/sim/{name}/navigate_to_pose")
+    live.until(person.server_is_ready)
+    person.send_goal_async(nav2.NavigateToPose.Goal())  # to the origin
+
+
 def test_a_mixed_fleet_undocks_delivers_is_confirmed_gives_way_and_docks_again(live, site, capfd):
     site.describe(
         [
@@ -146,12 +152,7 @@ def test_a_mixed_fleet_undocks_delivers_is_confirmed_gives_way_and_docks_again(l
     assert site.fairx("confirm", "tb")[0] == 0
     site.until_logged("tb", "goal 4 5")
     assert "waits for no confirmation" in site.fairx("confirm", "1")[1]
-    person, elsewhere = (
-        ActionClient(live.node, nav2.NavigateToPose, "/sim/tb/navigate_to_pose"),
-        nav2.NavigateToPose.Goal(),
-    )
-    live.until(person.server_is_ready)
-    person.send_goal_async(elsewhere)
+    outside_goal(live, "tb")
     live.until(lambda: "a goal by someone else" in site.reason("1"))
     site.set("tb", speed=4)
     live.until(lambda: "drop for `fairx confirm`" in site.reason("1"))
@@ -192,7 +193,7 @@ def test_a_mixed_fleet_undocks_delivers_is_confirmed_gives_way_and_docks_again(l
 
 def test_navigation_that_aborts_or_rejects_is_retried_then_by_another_robot_then_fails(live, site):
     site.describe([PLAIN, PLAIN | {"name": "b"}])
-    site.double("a", active=False)
+    site.double("a", rejects=True)
     site.double("b", x=9, aborts=99)
     site.start(["a", "b"])
     site.submit(task("t", 2))
@@ -237,6 +238,20 @@ def test_a_goal_outlives_no_agent_and_survives_a_restart_of_nav2(live, site):
     live.until(lambda: "has shut down" in site.reason("u"))
 
 
+def test_a_robot_driven_off_its_stop_strands_the_task_and_outlives_that_goals_server(live, site):
+    site.plain()
+    site.submit(task("t", 6, duration=600))
+    live.until_status("t", "working")
+    site.set("a", speed=1)
+    outside_goal(live, "a")
+    live.until(lambda: "was moved away during the work" in site.reason("t"))
+    site.kill("a")
+    live.supervisor.revive()
+    assert site.fairx("resolve", "t", "--fail")[0] == 0
+    site.submit(task("u", 1))
+    live.until_status("u", "done")
+
+
 def test_a_dock_that_fails_is_reported_and_another_is_used(live, site):
     chargers = [{"x": 1, "y": 0, "dock": "gone"}, {"x": 6, "y": 0, "dock": "bay"}]
     site.describe([PLAIN | {"battery": 50, "docking": "nav2"}], chargers=chargers)
@@ -257,6 +272,7 @@ def test_the_doctor_says_what_to_change(live, site, tmp_path):
     faults = {
         "scale": ({"percentage": 85}, "set the robot's `battery_scale` to 100"),
         "framed": ({"frame": "odom"}, "set its localiser's frame to 'map'"),
+        "asleep": ({"active": False}, "a bt_navigator that is not active"),
         "walled": ({"x": 7.5}, "(7.5, 11) is inside a wall"),
     }
     names = [*faults, "bare", "absent"]
@@ -269,6 +285,7 @@ def test_the_doctor_says_what_to_change(live, site, tmp_path):
         site.double(name, **{"x": 5, "y": 11} | state)
     site.start(["walled"])
     live.until(lambda: site.robot("scale"))
+    live.until(lambda: (robot := site.robot("asleep")) and "not active" in robot.trouble)
     code, said = site.fairx("doctor", "--timeout=4")
     expected = [(name, advice) for name, (_, advice) in faults.items()] + [
         ("bare", "has no pose on /sim/bare/amcl_pose"),
