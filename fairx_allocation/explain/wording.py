@@ -107,7 +107,8 @@ def parking(
     pose = site.parking[weighed.places[pair]]
     named = (name for name, place in site.places.items() if place[:2] == pose[:2])
     place, metres = next(named, f"({pose.x:g}, {pose.y:g})"), weighed.detour[pair]
-    saving = f"{amount(weighed.scores.terms['wait'][pair] / site.objective.wait)} s of the waiting to come"
+    seconds = weighed.scores.terms["wait"][pair] / site.objective.wait
+    saving = f"{amount(seconds)} s of the waiting to come"
     driving = f"{amount(metres)} m {'more' if metres >= 0 else 'less'} driving"
     if moves:
         return f"It parks at {place}, which should save {saving} for {driving}."
