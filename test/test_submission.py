@@ -45,6 +45,8 @@ def test_times_are_read_as_people_write_them(text, seconds):
         ({"duration": "10:00"}, "as seconds, or like 1h30m"),
         ({"earliest_start": "14.30"}, "may be a time of day"),
         ({"deadline": "0,6042"}, "may be a time of day"),
+        ({"deadline": "46402.39"}, "may be a time of day"),
+        ({"deadline": "15 Jan 14:30"}, "like 2027-01-15 14:30"),
         ({"deadline": "soon"}, "must be a number"),
     ],
 )

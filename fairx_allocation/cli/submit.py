@@ -35,6 +35,8 @@ def submit(options: Namespace) -> int:
     else:
         shown = dict.fromkeys(("new", "duplicate", "conflicting"), 0) | counts
         print(", ".join(f"{count} {result}" for result, count in shown.items()))
+    if overdue := sum(one.task.deadline == 0 for one in submitted):
+        print(f"The deadline of {overdue} has passed already.")
     if options.dry_run or not acceptable:
         print("Nothing was submitted.")
     if counts["conflicting"] or any(reason for result, reason in answers if result == "duplicate"):
@@ -51,7 +53,7 @@ def rows_of(options: Namespace, day: date) -> tuple[list[tuple[str, Row]], str]:
     if flags:
         raise InputError("give either a file or a task's flags, not both")
     stem = "_".join(options.file.stem.split())[:60]
-    return list(file_rows(options.file)), f"{stem}_{day:%Y-%m-%d}"
+    return list(file_rows(options.file)), stem if options.batch else f"{stem}_{day:%Y-%m-%d}"
 
 
 def print_reasons(submitted: Sequence[Submitted], answers: Sequence[tuple[str, str]]) -> None:

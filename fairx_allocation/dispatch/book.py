@@ -217,12 +217,14 @@ class Book:
         if self._listening_since is None or now - self.ledger.time > self.timing.lease:
             # We were not running, or stalled: the robots are not to blame for that silence.
             self._listening_since = self.ledger.time = now
-            for member in self.present:
-                member.excused_at = now
+            for member in self.members.values():
+                if not member.trouble:
+                    member.excused_at = now
         if now > self.ledger.time:
             if self.site.fairness.measure == "busy_time":
                 for name, record in self.tasks.held.items():
-                    if record.status in (Status.WORKING, Status.CANCELLING):
+                    held_back = name in self.members and self.members[name].hold
+                    if record.status in (Status.WORKING, Status.CANCELLING) and not held_back:
                         self.ledger.credit(name, now - self.ledger.time)
             robots = [member.robot for member in self.present]
             self.ledger.advance(now, robots, self.site.fairness.half_life)

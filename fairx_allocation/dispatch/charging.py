@@ -60,8 +60,8 @@ class Charging:
             return member.resting or (member.robot.name in wanting and member.level < FULL)
 
         def gives_way(user: Member, member: Member) -> bool:
-            if user.away or not needy(member):
-                return not user.away and user.level >= FULL
+            if not user.mobile or not needy(member):
+                return user.mobile and user.level >= FULL
             critical = member.level < self._floor(member) + CRITICAL
             return not needy(user) or (critical and user.level > member.level + CLEARLY)
 
@@ -93,7 +93,7 @@ class Charging:
     ) -> bool:
         """Take a robot off a charger that it cannot reach or that gives nothing; return if so."""
         report, (since, level) = member.report, member.charge_mark
-        expected = member.charger != NONE and not member.away
+        expected = member.charger != NONE and member.mobile
         if expected and (report.charging or member.level >= min(level + RISE, FULL)):
             member.charge_mark, member.warning = (now, member.level), ""
         elif not expected or report.goal:
@@ -104,7 +104,7 @@ class Charging:
         pose = self.site.chargers[member.charger].pose
         cause = report.errand_fault or f"its charge has not risen in {now - since:.0f} s"
         member.warning = f"is not charging at ({pose.x:g}, {pose.y:g}): {cause}"
-        member.failed_chargers[member.charger] = now
+        member.failed_chargers[member.charger], member.charge_mark = now, (now, member.level)
         self._leave(member, everyone)
         return True
 

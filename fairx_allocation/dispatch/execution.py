@@ -124,6 +124,12 @@ class Execution:
             self._errand_at, self._errand_fault = now + ERRAND_RETRY, detail
         return self._finish(Result.FAILED, detail)
 
+    def strayed(self, pose: Pose, tolerance: float) -> bool:
+        """Return whether it has left the stop at which it works; a work server may move it."""
+        if (task := self.order.task) is None or self.work in (None, Work.SERVER):
+            return False
+        return pose.gap(task.at if self.phase == Phase.WORKING else task.end) > tolerance
+
     def tick(self, now: float) -> Drive | None:
         if self.work is Work.CONFIRMATION and self.served:
             self.work = Work.SERVER

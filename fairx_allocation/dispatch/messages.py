@@ -12,6 +12,7 @@ from fairx_allocation.model.task import Task
 from fairx_allocation.policy.neighbors import Features
 
 CHARGER, SHUT_DOWN = "charger", "has shut down"
+NO_WORK_SERVER = "has no perform_work server: start it"  # it can still drive to a charger
 
 
 class Phase(IntEnum):

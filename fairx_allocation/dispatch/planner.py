@@ -72,7 +72,7 @@ class Planner:
         members = [member for member in present if self._may_work(member, now)]
         records = self._open_records({member.robot.name for member in members}, present)
         self.hopeful, self._wanting, self.review = False, set(), None
-        self.charging.rest(self._chargeable(present, now))
+        self.charging.rest(self._chargeable(everyone, now))
         result: tuple[list[Choice], float] = [], math.inf
         if members and (records or self.site.parks):
             result = self._decide(members, everyone, records, now)
@@ -83,14 +83,15 @@ class Planner:
             )
             for record in records:
                 self.tasks.note(record, Status.WAITING, f"no robot is available{why}")
-        self.charging.send(self._chargeable(present, now), everyone, self._wanting, now)
+        self.charging.send(self._chargeable(everyone, now), everyone, self._wanting, now)
         return result
 
-    def _chargeable(self, present: Sequence[Member], now: float) -> list[Member]:
+    def _chargeable(self, everyone: Sequence[Member], now: float) -> list[Member]:
         return [
             member
-            for member in (present if self.site.chargers else ())
-            if member.robot.battery
+            for member in (everyone if self.site.chargers else ())
+            if member.mobile
+            and member.robot.battery
             and member.robot.on_duty <= now
             and member.robot.name not in self.tasks.held
         ]

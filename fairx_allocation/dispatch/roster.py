@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from fairx_allocation.dispatch.messages import SHUT_DOWN, Report
+from fairx_allocation.dispatch.messages import NO_WORK_SERVER, SHUT_DOWN, Report
 from fairx_allocation.model.floor import Floor, Pose, split
 from fairx_allocation.model.robot import Robot
 from fairx_allocation.policy.energy import energy_for
@@ -56,6 +56,10 @@ class Member:
     @property
     def away(self) -> str:
         return self.trouble or self.hold
+
+    @property
+    def mobile(self) -> bool:
+        return self.away in ("", NO_WORK_SERVER)
 
     @property
     def silent_since(self) -> float:

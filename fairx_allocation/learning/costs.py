@@ -65,7 +65,7 @@ def outcome(world: World, actor: Actor) -> Outcome:
     ).padded(world)
 
 
-def cost(world: World, result: Outcome, driving: float = DRIVING) -> float:
+def cost(world: World, result: Outcome, driving: float = DRIVING, guard: float = 0.0) -> float:
     """0.01 is about 1% of waiting."""
     weights = world.weights
     few_tasks = len(world.tasks) < 6 * len(world.robots)  # then the threshold is hard enough
@@ -74,7 +74,7 @@ def cost(world: World, result: Outcome, driving: float = DRIVING) -> float:
         weights.wait * (math.log(result.wait) + TAIL * math.log(result.p95_wait))
         + (driving + weights.travel - WAITING.travel) * math.log(result.distance)
         - 2 * weights.reward * math.log(result.reward)
-        + UNFAIRNESS * max(0.0, aim - result.jain)
+        + (UNFAIRNESS + guard * (not few_tasks)) * max(0.0, aim - result.jain)
         + UNFINISHED * result.unfinished
     )
 

@@ -29,6 +29,7 @@ class Curriculum:
     workers: int
     held_out: int  # worlds of each family
     fair: bool = True
+    guard: float = 0.0  # more cost for unfairness, where robots have tasks enough to even it out
 
     @property
     def driving(self) -> list[float]:
@@ -48,12 +49,17 @@ class Curriculum:
     def validate(self, actor: Actor) -> list[Outcome]:
         return in_threads(lambda world: outcome(world, actor), self.validation, self.workers)
 
+    def cost(self, world: World, result: Outcome, driving: float) -> float:
+        return cost(world, result, driving, self.guard)
+
     def cost_where(self, counts: Callable[[World], bool], actor: Actor) -> float:
         """Return the total cost on some of the held-out worlds."""
         runs = [run for run in zip(self.validation, cycle(self.driving)) if counts(run[0])]
         return sum(
-            in_threads(lambda run: cost(run[0], outcome(run[0], actor), run[1]), runs, self.workers)
+            in_threads(
+                lambda run: self.cost(run[0], outcome(run[0], actor), run[1]), runs, self.workers
+            )
         )
 
     def mean_cost(self, outcomes: Sequence[Outcome]) -> float:
-        return fmean(map(cost, self.validation, outcomes, cycle(self.driving)))
+        return fmean(map(self.cost, self.validation, outcomes, cycle(self.driving)))

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from fairx_allocation.learning.compiled.state import Actor
-from fairx_allocation.learning.costs import cost, in_threads, outcome
+from fairx_allocation.learning.costs import in_threads, outcome
 from fairx_allocation.learning.curriculum import Curriculum
 from fairx_allocation.learning.families import TRAINING
 from fairx_allocation.learning.world import World
@@ -38,7 +38,7 @@ def slope(
         plus, minus = (outcome(world, perturbed(sign * noise[number], number)) for sign in (1, -1))
         weight = driving[number % kinds]
         axes = np.ones(noise.shape[1]) * matters(world)
-        return cost(world, plus, weight) - cost(world, minus, weight), axes
+        return curriculum.cost(world, plus, weight) - curriculum.cost(world, minus, weight), axes
 
     results = in_threads(trial, range(len(noise)), curriculum.workers)
     differences, axes = (np.array(column) for column in zip(*results, strict=True))

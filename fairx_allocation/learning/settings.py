@@ -28,6 +28,6 @@ FINE_TUNING = Training(rounds=0, generations=60, pairs=100, validation=200)
 
 @dataclass(frozen=True)
 class Selection(Settings):
-    threshold: float = setting(0.08, "importance under which an input or a slot is dropped", 0, 1)
+    threshold: float = setting(0.06, "importance under which an input or a slot is dropped", 0, 1)
     tolerance: float = setting(0.01, "the loss of efficiency to accept; 0.01 is about 1%", 0, 10)
-    retraining: int = setting(80, "generations for the smaller policy", 0, 100_000)
+    retraining: int = setting(60, "generations for the smaller policy", 0, 100_000)

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -34,10 +34,20 @@ RESET_EVERY, PRUNE_EVERY, VALIDATE_EVERY = 10, 5, 10
 DEAF = 0.3  # the share of episodes in which robots hear fewer neighbours than they might
 SAMPLE = 40  # episodes whose decisions stand for all
 HEADROOM = 0.06  # over epsilon: a robot with few decisions has a mean that scatters
-SHORTFALL = 0.01  # of E under that, on average, that is let pass
-FIRST_BOOST, BOOST_FOR_TRAINED, MAX_BOOST = 0.1, 2.0, 6.0  # cost of a unit of shortfall
+MAX_BOOST = 3.0
 USUAL_DIFFERENCE = 0.08  # in cost, between two runs of one world
-LESS_DRIVING = 0.003  # than the formula, aimed at
+
+
+class Margins(NamedTuple):
+    boost: float  # at first: the cost of a unit of shortfall in E
+    shortfall: float  # that is let pass, on average
+    less_driving: float  # than the formula, aimed at
+    guard: float  # see `Curriculum`
+
+
+# A first training finds the few inputs that matter. One from trained weights makes the policy to
+# use: it holds fairness and driving closer, and presses E no further than weak inputs can bear.
+OPENING, FINISHING = Margins(0.1, 0.01, 0.003, 0.0), Margins(0.5, 0.035, 0.008, 25.0)
 
 
 class Progress(NamedTuple):
@@ -74,13 +84,14 @@ class Trainer:
         features: Sequence[str] = FEATURES,
     ) -> None:
         torch.set_num_threads(1)  # the cores are for episodes
-        self.training, self.curriculum = training, curriculum
-        self.state = State(curriculum.driving, BOOST_FOR_TRAINED if start else FIRST_BOOST)
+        self.training, self.margins = training, FINISHING if start else OPENING
+        self.curriculum = replace(curriculum, guard=self.margins.guard)
+        self.state = State(curriculum.driving, self.margins.boost)
         self.network = QNetwork(features, self._generator())
         if start:
             self.network.adopt(start)
         self.temporal = TemporalDifference(self.network, self._generator())
-        self.formula = curriculum.validate(FORMULA)
+        self.formula = self.curriculum.validate(FORMULA)
 
     @property
     def steps(self) -> int:
@@ -173,7 +184,7 @@ class Trainer:
         shortfall = self._shortfall(decisions)
         if self.training.boost:
             self.state.boost = min(
-                self.state.boost * (1.1 if shortfall > SHORTFALL else 0.95), MAX_BOOST
+                self.state.boost * (1.1 if shortfall > self.margins.shortfall else 0.95), MAX_BOOST
             )
         return self.training.boost * self.state.boost * shortfall
 
@@ -191,14 +202,17 @@ class Trainer:
         ours, theirs = Outcome(*np.array(outcomes).T), Outcome(*np.array(self.formula).T)
         wait, distance = np.log(ours.wait / theirs.wait), np.log(ours.distance / theirs.distance)
         if stage == "evolution":
-            excess = distance.reshape(-1, kinds).mean(axis=0) + LESS_DRIVING
+            excess = distance.reshape(-1, kinds).mean(axis=0) + self.margins.less_driving
             state.driving = np.maximum(
                 state.driving + 20 * excess, np.divide(self.curriculum.driving, 2)
             ).tolist()
         driven = np.greater(theirs.distance, 1)  # in the paper's example nothing drives or waits
         wait, distance = (np.sum(one * driven) / max(driven.sum(), 1) for one in (wait, distance))
         gain = self._gain(outcomes)
-        unexplained = max(0.0, float(self._shortfall(decisions)) - SHORTFALL) * self.training.boost
+        unexplained = (
+            max(0.0, float(self._shortfall(decisions)) - self.margins.shortfall)
+            * self.training.boost
+        )
         rank = gain - 2 * max(0.0, distance) - 2 * unexplained
         if kept := rank > state.best_rank:
             state.best, state.best_rank = copy.deepcopy(self.network.state_dict()), float(rank)

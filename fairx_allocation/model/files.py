@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ MAX_FILE_BYTES = 64_000_000
 MAX_YAML_DEPTH = 20
 SEPARATORS = ",;\t|"
 TITLE_ROWS = 20
+NAMES = ("id", "after", "place", "drop_place", "skills", "group")  # whose 1.1 is no number
 
 
 def read_text(path: Path) -> str:
@@ -86,7 +87,14 @@ def read_csv(path: Path, known: Collection[str]) -> Iterator[tuple[str, Row]]:
         for key in filter(None, header):
             if header.count(key) > 1:
                 raise FieldError(key, "is given twice")
-    marks = decimal_marks(table[header_row + 1 :], separator)
+    numeric = [column for column, key in enumerate(header) if key not in NAMES]
+    numbers = (
+        cells[column]
+        for cells in table[header_row + 1 :]
+        for column in numeric
+        if column < len(cells)
+    )
+    marks = decimal_marks(numbers, separator)
     for number, cells in enumerate(table[header_row + 1 :], start=header_row + 2):
         where = f"{path}, row {number}"
         filled = {column: cell.strip() for column, cell in enumerate(cells) if cell.strip()}
@@ -112,9 +120,9 @@ def find_header(text: str, known: Collection[str]) -> tuple[str, int]:
     return found
 
 
-def decimal_marks(table: list[list[str]], separator: str) -> str:
+def decimal_marks(cells: Iterable[str], separator: str) -> str:
     """Return the marks that this file shows to be decimal, which settles values like 1,250."""
     plain = re.compile(r"[-+]?(?:\d*([.,])(?:\d{1,2}|\d{4,})|0([.,])\d{3})")
-    matches = (plain.fullmatch(cell.strip()) for cells in table for cell in cells)
+    matches = (plain.fullmatch(cell.strip()) for cell in cells)
     shown = "".join({match[1] or match[2] for match in matches if match})
     return shown or ("" if separator == ";" else ".")

@@ -1,5 +1,6 @@
 """Tasks for a running fleet, from flags or a file: clock times become seconds from now."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
@@ -15,6 +16,8 @@ from fairx_allocation.model.task import Task
 from fairx_allocation.model.times import moment
 
 MOMENTS = ("release", "earliest_start", "deadline")
+# 14.30, or a spreadsheet's own count of days: 0.6042 or 46402.6042
+CLOCK_OR_SECONDS = re.compile(r"([01]?\d|2[0-3])[.,][0-5]\d|0[.,]\d*[1-9]|[45]\d{4}[.,]\d+")
 LONG_PAST = 6 * 3600  # seconds; a time of day that far back may as well be meant for tomorrow
 
 
@@ -70,6 +73,10 @@ class Submission:
         stated, on_the_clock = [], False
         for key in MOMENTS:
             text = row.text(key) if key in row else ""
+            if key != "release" and CLOCK_OR_SECONDS.fullmatch(text):
+                raise FieldError(
+                    key, f"{text!r} may be a time of day: write it like 14:30, or 9.5s"
+                )
             if when := moment(key, text, self.day or self.now.date()):
                 ahead = (when - self.now).total_seconds()
                 dated = when == moment(key, text, self.now.date() + timedelta(days=2))
@@ -78,6 +85,8 @@ class Submission:
                         key, f"{text!r} was hours ago today; say which day with --date"
                     )
                 row.values[key], on_the_clock = max(0.0, ahead), True
+            elif ":" in text:
+                raise FieldError(key, f"write {text[:40]!r} like 14:30, or like 2027-01-15 14:30")
             stated.append(
                 f"@{when.timestamp():.0f}" if when else f"{row.seconds(key):g}" if text else ""
             )

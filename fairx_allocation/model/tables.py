@@ -55,11 +55,12 @@ def table_rows(
 
 def robot_from_row(row: Row, places: Places) -> Robot:
     texts: dict[str, Any] = {key: row.text(key) for key in ("group", "namespace") if key in row}
+    texts |= {key: row.text(key).lower() for key in CHOICES if key in row}
     return Robot(
         name=row.text("name"),
         start=row.pose(places),
         skills=frozenset(row.words("skills")),
-        **texts | {key: row.text(key).lower() for key in CHOICES if key in row},
+        **texts,
         **row.numbers(*(key for key in ROBOT_NUMBERS if key not in SHIFT)),
         **row.times(*SHIFT),
     )

@@ -95,7 +95,9 @@ def curves(
             )
         one.set(xlabel=label, title=quantity)
         if len(one.get_legend_handles_labels()[1]) > 1:
-            one.legend(fontsize=8, frameon=False)
+            one.legend(
+                fontsize=8, frameon=False, ncols=2, loc="upper center", bbox_to_anchor=(0.5, -0.17)
+            )
     figure.savefig(path)
 
 

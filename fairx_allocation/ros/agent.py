@@ -7,12 +7,13 @@ from rclpy.node import Node
 
 import fairx_allocation.msg as msg
 from fairx_allocation.dispatch.execution import Drive, Execution
+from fairx_allocation.dispatch.messages import SHUT_DOWN
 from fairx_allocation.model.floor import Pose
 from fairx_allocation.model.robot import Robot
 from fairx_allocation.ros import convert, wiring
 from fairx_allocation.ros.battery_gauge import BatteryGauge
 from fairx_allocation.ros.docking import DOCKING
-from fairx_allocation.ros.drivers import DRIVERS, Hookup
+from fairx_allocation.ros.drivers import DOUBT, DRIVERS, Hookup
 from fairx_allocation.ros.localizer import Localizer
 from fairx_allocation.ros.neighborhood import Neighborhood
 from fairx_allocation.ros.parameters import AgentParameters
@@ -31,6 +32,7 @@ class Agent:
     ) -> None:
         name, hookup = robot.name, Hookup(node, robot.prefix, given, self.step)
         self.now, self.reports = stopwatch.now, reports
+        self.tolerance = given.goal_tolerance + DOUBT
         self.execution = Execution(robot, uuid.uuid4().hex[:12], simulated=given.swarm)
         self.localizer = Localizer(node, robot.prefix, given.pose_topic, self.step)
         self.gauge = (
@@ -72,8 +74,11 @@ class Agent:
         if pose is None:
             return
         while True:  # a stop without work ends at once, and the next goal may be here already
+            if not execution.simulated and execution.strayed(pose, self.tolerance):
+                self._obey(execution.failed("it was moved away during the work", now))
             self._obey(execution.tick(now))
-            if done := self.pilot.check(pose, now):
+            free = not (self.worker and self.worker.link.unwinding)
+            if free and (done := self.pilot.check(pose, now)):
                 self._obey(
                     execution.failed(done.failure, now) if done.failure else execution.arrived(now)
                 )
@@ -87,7 +92,7 @@ class Agent:
         # Without a reading it could be run flat, so it takes no work.
         unread = self.gauge.problem if self.gauge and self.gauge.charge is None else ""
         hindrance = next(
-            filter(None, (*self.pilot.problems.values(), self._work_problem, unread)), ""
+            filter(None, (*self.pilot.problems.values(), unread, self._work_problem)), ""
         )
         state = (
             execution.phase,
@@ -103,10 +108,13 @@ class Agent:
 
     def leave(self) -> None:
         """Stop the robot, and tell the allocator not to count on it."""
+        if self.worker:
+            self.worker.link.drop()
+            self.worker.watch(self.now())
         if pose := self.localizer.pose:
             self._obey(Drive(None))
             self.pilot.watch(self.now())
-            self._report(pose, self.now(), "has shut down")
+            self._report(pose, self.now(), SHUT_DOWN)
 
     def _report(self, pose: Pose, now: float, hindrance: str) -> None:
         own, gauge = self.execution.features(pose, now), self.gauge

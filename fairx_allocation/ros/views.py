@@ -7,6 +7,7 @@ from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 
 import fairx_allocation.msg as msg
 from fairx_allocation.dispatch.book import Book
+from fairx_allocation.dispatch.charging import CRITICAL
 from fairx_allocation.dispatch.messages import Phase
 from fairx_allocation.dispatch.records import Record, Status
 from fairx_allocation.dispatch.roster import Member
@@ -111,6 +112,8 @@ def activity(book: Book, member: Member, now: float) -> str:
 
 def warning(member: Member) -> str:
     fault = member.report.errand_fault
+    if member.level <= member.robot.reserve + CRITICAL and member.charger == NONE:
+        return member.warning or f"is at {member.level:.0%} charge and not on its way to a charger"
     return member.warning or (fault and f"cannot get to where it is sent: {fault}")
 
 
@@ -157,7 +160,11 @@ def fill_status(response: Any, allocator: Allocator, now: float) -> None:
 def diagnostics(allocator: Allocator, shares: Any, epsilon: float) -> list[Any]:
     book = allocator.book
     stranded = [r.task.id for r in book.tasks.held.values() if r.status is Status.STRANDED]
-    problems = ((name, one.away or warning(one)) for name, one in book.members.items())
+    problems = (
+        (name, problem)
+        for name, one in book.members.items()
+        for problem in (one.away, warning(one))
+    )
     troubles = [f"{name} {problem}" for name, problem in problems if problem]
     unfair = ""
     if shares.jain < shares.threshold:

@@ -2,7 +2,7 @@
 
 import fairx_allocation.action as action
 from fairx_allocation.dispatch.execution import Execution, Work
-from fairx_allocation.dispatch.messages import Phase
+from fairx_allocation.dispatch.messages import NO_WORK_SERVER, Phase
 from fairx_allocation.model.robot import Robot
 from fairx_allocation.ros import convert
 from fairx_allocation.ros.actions import SUCCEEDED, ActionLink
@@ -23,8 +23,8 @@ class Worker:
         self.expected |= (ready := self.link.ready)
         if self.expected and not ready:
             self.link.forget()
-            return f"has no server for {self.link.name}: start it"
-        return ""
+            return NO_WORK_SERVER
+        return "waits for its work server to stop" if self.link.unwinding else ""
 
     def check(self, execution: Execution, now: float) -> Done | None:
         """Return how the work at this stop ended, once, when it does."""

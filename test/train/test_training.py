@@ -199,7 +199,7 @@ def test_importance_writes_a_smaller_policy_only_within_the_tolerance(tmp_path, 
     assert fairx("importance", *options) == 0
     importance = dict(csv.reader((tmp_path / "small.importance.csv").read_text().splitlines()[1:]))
     kept = make_policy(str(out)).network.features
-    assert all(float(importance[name]) >= 0.08 and "parking" not in name for name in kept)
+    assert all(float(importance[name]) >= 0.06 and "parking" not in name for name in kept)
     assert (tmp_path / "small.importance.png").exists()
     assert fairx("simulate", path, "--policy", out, "--out", tmp_path / "run") == 0
 
