@@ -110,6 +110,40 @@ def test_a_robot_that_cannot_drive_gives_back_its_task_and_one_that_has_left_is_
     bench.until(lambda: len(bench.book.present) == 2, limit=3)
 
 
+def test_a_failed_pickup_has_no_drop_leg_and_starts_nothing_that_follows(start):
+    bench = start([robot("a"), robot("b")], [task("t", 3, drop=(3, 9)), task("next", after=("t",))])
+    for agent in bench.agents.values():
+        agent.served = True
+    bench.until(lambda: bench.begun)
+    ((name, _),) = bench.begun
+    bench.obey(name, bench.agents[name].failed("the gripper slipped", bench.now))
+    bench.run(60)
+    assert bench.bodies[name].pose(bench.now)[:2] == (3, 0) and len(bench.begun) == 1
+    assert bench.record("t").status is Status.STRANDED and "slipped" in bench.record("t").reason
+    bench.book.resolve("t", "fail", bench.now)
+    assert bench.record("next").status is Status.FAILED
+
+
+def test_cancelling_a_waiting_stranded_finished_or_unknown_task_has_a_clear_answer(start):
+    tasks = [
+        task("done"),
+        task("waiting", skills=["fly"]),
+        task("stranded", release=9, duration=500),
+    ]
+    bench = start([robot("a")], tasks)
+    bench.run(15)
+    bench.cut = {"a"}
+    bench.run(15)
+    for one in 2 * tasks:
+        bench.book.cancel(one.id, bench.now)
+    assert [bench.record(one.id).status.value for one in tasks] == ["done", "cancelled", "stranded"]
+    bench.cut = set()
+    bench.until(lambda: bench.record("stranded").status is Status.CANCELLED, limit=5)
+    assert bench.agents["a"].phase == Phase.IDLE
+    with pytest.raises(InputError, match="there is no task 'other'"):
+        bench.book.cancel("other", bench.now)
+
+
 def test_a_robot_without_its_work_server_still_goes_to_charge(start):
     bench = start([robot("a", battery=100)], [task("t")], chargers=(Pose(9, 0),))
     bench.extras["a"] = {"charge": 0.5, "hindrance": NO_WORK_SERVER}

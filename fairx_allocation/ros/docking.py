@@ -1,6 +1,7 @@
 """Getting on and off a charging dock."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any
 
 from fairx_allocation.model.floor import Pose
@@ -130,4 +131,7 @@ class Nav2Docking(Docking):
         return Done(ending.describe(link.name))
 
 
-DOCKING = {"create3": Create3Docking, "nav2": Nav2Docking}
+DOCKING: dict[str, Callable[[Hookup, BatteryGauge | None], Docking]] = {
+    "create3": Create3Docking,
+    "nav2": Nav2Docking,
+}

@@ -190,4 +190,7 @@ class Nav2Driver(Driver):
         return Done(failure) if self._tries >= TRIES else None
 
 
-DRIVERS = {"nav2": Nav2Driver, "goal_pose": GoalPoseDriver}
+DRIVERS: dict[str, Callable[[Hookup, Localizer], Driver]] = {
+    "nav2": Nav2Driver,
+    "goal_pose": GoalPoseDriver,
+}

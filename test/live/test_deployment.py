@@ -299,7 +299,9 @@ def test_the_doctor_says_what_to_change(live, site, tmp_path):
     assert re.search("^walled +navigation +ok", said, re.M)
 
 
-def test_nonsense_from_a_battery_never_reaches_the_allocator(live, site):
+def test_nonsense_from_a_battery_is_warned_of_once_and_never_reaches_the_allocator(
+    live, site, capfd
+):
     site.describe([PLAIN | {"battery": 50}])
     site.double("a", battery_silent=True)
     site.start()
@@ -317,7 +319,11 @@ def test_nonsense_from_a_battery_never_reaches_the_allocator(live, site):
     site.set("a", percentage=0.5)
     live.until_status("t", "done")
     site.set("a", percentage=111)
-    assert list(site.robot("a").charge) == [0.5]
+    live.until(lambda: "above full" in capfd.readouterr().err)
+    site.set("a", percentage=112)
+    seen = live.client.status().time
+    live.until(lambda: live.client.status().time > seen + 2)  # two more rounds of checks
+    assert list(site.robot("a").charge) == [0.5] and "above full" not in capfd.readouterr().err
 
 
 def test_the_threshold_and_weights_change_live_and_the_example_client_submits(live, site):
