@@ -48,7 +48,7 @@ clean:
 	@touch .venv/local_setup.{sh,bash} $@
 
 # Nav2's and the Create 3's interfaces are not among the wheels; the tests have their own copies.
-.venv/doubles.built: .venv/ros.installed $(wildcard test/doubles/*/*/*.*)
+.venv/doubles.built: .venv/ros.installed $(wildcard test/doubles/*_msgs/*/*.*)
 	@$(ACTIVATE) && $(BUILD) --base-paths test/doubles/*_msgs --merge-install \
 		--build-base .venv/doubles-build --install-base .venv/doubles
 	@touch $@

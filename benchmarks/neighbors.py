@@ -34,7 +34,9 @@ from fairx_allocation.ros.wiring import BEST_EFFORT, LATCHED
 
 from table import head, row
 
-WARM_UP, WINDOW = 80, 120  # simulated seconds
+WARM_UP, WINDOW = 60, 120  # simulated seconds
+# Our loopback profile announces itself to every port that a peer might have, which no fleet does.
+STOCK_DISCOVERY = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET", "FASTDDS_BUILTIN_TRANSPORTS": "UDPv4"}
 ETHERNET, IP_PACKETS = 14, 0x0800
 
 
@@ -99,7 +101,7 @@ def received(count):
 
 
 def udp_ports(pid):
-    sockets = {str(path.readlink()) for path in Path(f"/proc/{pid}/fd").iterdir()}
+    sockets = {path.resolve().name for path in Path(f"/proc/{pid}/fd").iterdir()}
     lines = map(str.split, Path("/proc/net/udp").read_text().splitlines()[1:])
     return {int(line[1].split(":")[1], 16) for line in lines if f"socket:[{line[9]}]" in sockets}
 
@@ -142,6 +144,10 @@ def wire(count, trimmed):
 
 
 if __name__ == "__main__":
+    if sys.argv[1] == "wire":
+        if [name for _, name in socket.if_nameindex()] != ["lo"]:
+            sys.exit("Run this in a network namespace that has nothing but loopback.")
+        simulated.local_only = STOCK_DISCOVERY.copy
     os.environ.update(simulated.local_only())
     counts = [int(count) for count in sys.argv[2:]]
     if sys.argv[1] == "received":

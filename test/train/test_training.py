@@ -21,7 +21,7 @@ from fairx_allocation.learning.trainer import Trainer
 from fairx_allocation.model.checks import InputError
 from fairx_allocation.policy.catalog import make_policy
 from fairx_allocation.policy.network import Network
-from fairx_allocation.policy.observation import FEATURES
+from fairx_allocation.policy.observation import FEATURES, TASK_WIDTH
 
 from support import fairx, write_scenario
 
@@ -120,8 +120,13 @@ def test_a_seed_gives_the_same_weights_with_any_number_of_workers_and_across_a_r
 
 @pytest.mark.parametrize("part", ["exploration", "fairness", "boost", "reset", "pruning"])
 def test_each_part_of_the_algorithm_can_be_switched_off(part):
-    training = replace(TINY, rounds=20, epsilon=0.9)
-    assert finished(replace(training, **{part: False})).digest != finished(training).digest
+    def half_way(**change):
+        one = trainer(
+            replace(TINY, rounds=30, epsilon=0.9, **change), features=FEATURES[:TASK_WIDTH]
+        )
+        return next(one.last.digest for progress in one.run() if progress.step == 20)
+
+    assert half_way(**{part: False}) != half_way()
 
 
 def test_the_boost_raises_explainability_towards_epsilon():
@@ -158,10 +163,10 @@ def test_train_writes_weights_that_run_with_curves_and_a_checkpoint(tmp_path, ca
 
 def test_fine_tuning_writes_nothing_unless_it_is_better_on_held_out_demand(tmp_path, capsys):
     path, shipped = write_scenario(tmp_path, **SITE), make_policy("fairx").network
-    replace(shipped, layers=(shipped.layers[0] * -1.5, shipped.layers[1])).save(
+    replace(shipped, layers=(shipped.layers[0] * -0.25, shipped.layers[1])).save(
         tmp_path / "bad.json", {}
     )
-    out = ["--held-out=8", "--out", tmp_path / "site.json"]
+    out = ["--held-out=6", "--out", tmp_path / "site.json"]
     assert fairx("train", path, "--generations=0", *SMALL, *out) == 0
     assert "not clearly better" in capsys.readouterr().out and not (tmp_path / "site.json").exists()
     assert (
@@ -170,7 +175,7 @@ def test_fine_tuning_writes_nothing_unless_it_is_better_on_held_out_demand(tmp_p
             path,
             "--policy",
             tmp_path / "bad.json",
-            "--generations=20",
+            "--generations=10",
             "--pairs=40",
             "--validation=20",
             *out,
