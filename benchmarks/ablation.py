@@ -20,7 +20,7 @@ from fairx_allocation.learning.trainer import Trainer
 
 from table import head, row
 
-SHORT = Training(rounds=20, episodes=50, generations=10, pairs=100, validation=12)
+SHORT = Training(rounds=20, episodes=30, generations=10, pairs=60, validation=8)
 PARTS = ("exploration", "fairness", "boost", "reset", "pruning")
 TEST_SEED = 1_000_000
 
@@ -49,7 +49,7 @@ def measure(training, test, formula):
 
 if __name__ == "__main__":
     seeds = int(sys.argv[1]) if sys.argv[1:] else 1
-    test = Curriculum(GENERAL, TEST_SEED, os.cpu_count(), held_out=60)
+    test = Curriculum(GENERAL, TEST_SEED, os.cpu_count(), held_out=40)
     formula = Outcome(*np.array(test.validate(FORMULA)).T)
     head("training", "wait over the formula's", "distance", "Jain", "E", "hidden connections")
     for title, change in [("all parts", {}), *((f"--no-{part}", {part: False}) for part in PARTS)]:

@@ -74,7 +74,7 @@ def run(family, number, name):
 
 
 if __name__ == "__main__":
-    worlds, name = int(sys.argv[1]) if sys.argv[1:] else 6, "".join(sys.argv[3:]) or "fairx"
+    worlds, name = int(sys.argv[1]) if sys.argv[1:] else 4, "".join(sys.argv[3:]) or "fairx"
     shares = ("top reason overturns", "a random one", "top three carry")
     head("family", *shares, "mean E", "2^H", "decisiveness", "lowest robot's E")
     everything = []

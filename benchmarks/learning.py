@@ -59,7 +59,7 @@ def reward_bound(world):
 
 
 if __name__ == "__main__":
-    count = int(sys.argv[1]) if sys.argv[1:] else 150
+    count = int(sys.argv[1]) if sys.argv[1:] else 100
     actor = actor_of(network_of(make_policy("".join(sys.argv[2:]) or "fairx")))
 
     def draws():

@@ -29,7 +29,7 @@ def run(family, number, policy):
 
 
 if __name__ == "__main__":
-    worlds, policy = int(sys.argv[1]) if sys.argv[1:] else 16, "".join(sys.argv[2:]) or "fairx"
+    worlds, policy = int(sys.argv[1]) if sys.argv[1:] else 10, "".join(sys.argv[2:]) or "fairx"
     head("family", *FIGURES, "lowest Jain", "the rule's", "unfinished", "the rule's")
     for family in FAMILIES:
         runs = list(in_processes(run, [(family, number, policy) for number in range(worlds)]))

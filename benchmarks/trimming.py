@@ -43,7 +43,7 @@ def report(title, runs):
 
 
 if __name__ == "__main__":
-    worlds, name = int(sys.argv[1]) if sys.argv[1:] else 12, "".join(sys.argv[3:]) or "fairx"
+    worlds, name = int(sys.argv[1]) if sys.argv[1:] else 8, "".join(sys.argv[3:]) or "fairx"
     threshold = float(sys.argv[2]) if sys.argv[2:] else ImportanceParameters.importance_threshold
     head("family", "wait against untrimmed", "subscriptions", "new ones a minute")
     results = []
