@@ -22,7 +22,7 @@ from fairx_allocation.simulation.runs import evaluate
 from table import head, row
 
 ROBOTS = 50
-FLOORS = ("clustered_parking", "clustered", "uniform")
+FLOORS = ("clustered", "uniform")  # with parking, the shipped policy has no use for neighbours
 
 
 def run(family, number, threshold, name):
