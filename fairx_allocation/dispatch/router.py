@@ -9,7 +9,7 @@ from fairx_allocation.policy import compiler
 from fairx_allocation.policy.ledger import Ledger
 from fairx_allocation.policy.routes import Routes, ways_home
 from fairx_allocation.policy.situation import NONE, Mask, Situation
-from fairx_allocation.policy.terms import urgency
+from fairx_allocation.policy.terms import precedence
 
 if TYPE_CHECKING:
     from fairx_allocation.policy.route_problem import Search
@@ -81,7 +81,7 @@ class Router:
 def first_in_line(situation: Situation, allowed: Mask) -> Mask:
     """Return the tasks to plan: the most urgent classes that fill the fleet, and those held."""
     servable = np.asarray(allowed.any(axis=0))
-    ranks = urgency(situation, servable)
+    ranks = precedence(situation, servable).urgency
     ranks[~servable] = -1
     line = np.argsort(-ranks, kind="stable")
     chosen = ranks >= max(ranks[line[min(2 * len(allowed), len(line) - 1)]], 0)

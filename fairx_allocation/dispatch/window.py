@@ -3,8 +3,11 @@
 import math
 from collections.abc import Iterable
 
+import numpy as np
+
 from fairx_allocation.dispatch.records import Record, Status
 from fairx_allocation.dispatch.tasks import JUST_IN, Tasks
+from fairx_allocation.policy.terms import limits_passed
 
 SIZE = 5000
 TURN = 10.0  # seconds for which a part is shown
@@ -44,12 +47,7 @@ class Window:
         return self._records
 
     def _turn(self, now: float, age_limit: float) -> None:
-        def rank(record: Record) -> tuple[bool, bool, float, int, float]:
-            blocked = bool(record.task.after and self.tasks.blocker(record))
-            overdue = max(now - record.ready, 0) // age_limit
-            return not record.robot, blocked, -overdue, -record.task.priority, record.ready
-
-        ranked = sorted(self.tasks.open.values(), key=rank)
+        ranked = self._ranked(now, age_limit)
         first = max(SIZE // 2, len(self.tasks.held))
         start = self._cursor if first <= self._cursor < len(ranked) else first
         self._cursor = start + SIZE // 2
@@ -59,3 +57,12 @@ class Window:
             if record.reason in ("", JUST_IN):  # one that has been shown keeps what was found then
                 self.tasks.note(record, Status.WAITING, OUTSIDE)
         self._turn_at, self._shown_in_vain = now + TURN, self._shown_in_vain + SIZE // 2
+
+    def _ranked(self, now: float, age_limit: float) -> list[Record]:
+        records = list(self.tasks.open.values())
+        unheld = np.array([not one.robot for one in records])
+        blocked = np.array([bool(one.task.after and self.tasks.blocker(one)) for one in records])
+        ready = np.array([one.ready for one in records])
+        priority = np.array([one.task.priority for one in records])
+        keys = unheld, blocked, -limits_passed(ready - now, age_limit), -priority, ready
+        return [records[index] for index in np.lexsort(keys[::-1]).tolist()]

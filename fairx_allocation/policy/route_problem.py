@@ -20,7 +20,7 @@ from fairx_allocation.policy.route_search import (
 )
 from fairx_allocation.policy.routes import FAR, Legs
 from fairx_allocation.policy.situation import Indices, Mask, Situation
-from fairx_allocation.policy.terms import urgency
+from fairx_allocation.policy.terms import precedence
 from fairx_allocation.policy.tuning import TUNING
 
 # The part of the spread of shares that a plan may use. Tasks still to come will add to it.
@@ -150,7 +150,7 @@ def pose_problem(
 ) -> Problem:
     fleet, backlog, weights = situation.fleet, situation.backlog, situation.site.objective
     makespan, planned = bool(weights.makespan), np.asarray(allowed.any(axis=0))
-    ranks = urgency(situation, planned)  # those that go first anyway count as due now
+    ranks = precedence(situation, planned).urgency  # those that go first anyway count as due now
     service = np.minimum(situation.service, FAR)
     each = float(service[allowed].mean()) + situation.trip / 3
     horizon = max(each * int(planned.sum()) / len(fleet.robots), situation.trip)

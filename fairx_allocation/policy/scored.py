@@ -46,8 +46,7 @@ class Scoring:
         self, situation: Situation, now: Conditions, allowed: Mask, network: Network | None
     ) -> None:
         self.situation, self.now, self.allowed, self.network = situation, now, allowed, network
-        self.ranks = terms.precedence(situation, np.asarray(allowed.any(axis=0)))
-        self.urgency = sum(self.ranks.values(), np.zeros(allowed.shape[1]))
+        self.ranks, self.urgency = terms.precedence(situation, np.asarray(allowed.any(axis=0)))
         self.offered = offers.on_offer(situation, now, allowed)
         if situation.routes:
             self.offered = self.offered & situation.routes.offered(self.urgency > 0)

@@ -1,5 +1,7 @@
 """The explicit terms of a score, in seconds of waiting; higher is better."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from fairx_allocation.model.floor import Array
@@ -55,14 +57,20 @@ def lateness(situation: Situation, pairs: Tables, allowed: Mask) -> Array:
     return situation.site.objective.lateness * (pressing * trip / 2 - avoidable)
 
 
-def urgency(situation: Situation, servable: Mask) -> Array:
-    return sum(precedence(situation, servable).values(), np.zeros(len(servable)))
+def limits_passed(ready_in: Array, age_limit: float) -> Array:
+    return np.maximum(-ready_in, 0) // age_limit
 
 
-def precedence(situation: Situation, servable: Mask) -> dict[str, Array]:
-    """Return ranks [tasks] that settle who gets a free robot before any score does."""
+class Precedence(NamedTuple):
+    """Ranks [tasks] that settle who gets a free robot before any score does."""
+
+    ranks: dict[str, Array]  # by rule, for those that tell the tasks apart
+    urgency: Array  # their sum
+
+
+def precedence(situation: Situation, servable: Mask) -> Precedence:
     backlog = situation.backlog
-    overdue = np.maximum(-backlog.ready_in, 0) // situation.site.objective.age_limit
+    overdue = limits_passed(backlog.ready_in, situation.site.objective.age_limit)
     held = situation.fleet.holding[situation.fleet.holding != NONE]
     overdue[held] += overdue[held] > 0  # or the next task to pass the limit could take its robot
     priority = np.array([task.priority for task in backlog.tasks])
@@ -72,4 +80,4 @@ def precedence(situation: Situation, servable: Mask) -> dict[str, Array]:
             ranks[name] = np.searchsorted(np.unique(levels[servable]), levels).astype(float)
     if len(ranks) == 2:
         ranks["age_limit"] *= ranks["priority"].max() + 1
-    return ranks
+    return Precedence(ranks, sum(ranks.values(), np.zeros(len(servable))))
