@@ -60,6 +60,7 @@ FEATURES = (
 TASK_WIDTH = len(TASK_INPUTS)
 PARKING_START = len(SETTINGS) * TASK_WIDTH
 PARKING_STAKE = 0.1  # parking gains are this much smaller than the differences between tasks
+QUEUE_SCALE = 3  # of `job_under_queue`
 LIMIT = 3.0
 
 
@@ -91,7 +92,7 @@ def task_inputs(option: TaskOption, around: Surroundings, now: Conditions) -> tu
         per_trip * (np.maximum(-option.ready_in, 0.0) + ahead * np.maximum(-early, 0.0)),
         per_trip * np.maximum(early, 0.0),
         per_trip * (option.service - now.service),
-        3 * now.queue * per_trip * (option.travel + option.service - now.service),
+        QUEUE_SCALE * now.queue * per_trip * (option.travel + option.service - now.service),
         2 * speed,
         3 * speed * per_trip / now.pace * (option.carry - now.carry),
         capability,

@@ -10,7 +10,6 @@ from fairx_allocation.model.floor import Array
 from fairx_allocation.policy import offers, terms
 from fairx_allocation.policy.matching import best_pairs, serving_bonus
 from fairx_allocation.policy.network import Network
-from fairx_allocation.policy.observation import LIMIT, SETTINGS, setting_of
 from fairx_allocation.policy.options import Conditions, Surroundings, TaskOption, value_unit
 from fairx_allocation.policy.parking import Parking
 from fairx_allocation.policy.situation import Decision, Mask, Pairs, Scores, Situation, Tables
@@ -97,30 +96,11 @@ class Scoring:
         return Scores(parts, total, inputs, value_unit(self.now))
 
     def _shortlist(self) -> "Shortlist":
-        """The score is far from linear in one way: the input `job_under_queue` is often clipped."""
-        from fairx_allocation.policy.auction import Bend  # these load numba
-        from fairx_allocation.policy.shortlist import Shortlist
+        from fairx_allocation.policy.shortlist import Shortlist, bend_of, classes_of  # loads numba
 
-        now, network, bend = self.now, self.network, Bend(0.0, 0.0, 0.0)
-        setting = setting_of(float(np.median(self.situation.backlog.ready_in)), now)
-        if (
-            network
-            and now.queue
-            and (name := f"{SETTINGS[setting]}job_under_queue") in network.features
-        ):
-            probes = np.outer([1.0, -1.0], [one == name for one in network.features])
-            per_second = 3 * now.queue / now.trip
-            weight = value_unit(now) * per_second * float(network.value(probes) @ [0.5, -0.5])
-            reach = min(LIMIT / per_second, 10 * (now.trip + now.service))
-            bend = Bend(weight, now.service - reach, now.service + reach)
-        return Shortlist(self.situation, self.offered, self._classes(), self.worth, bend)
-
-    def _classes(self) -> Array:
-        """Return by task: 2 if urgency alone gets it a robot, 1 if it may, and 0 otherwise."""
-        due = self.situation.backlog.ready_in <= TUNING.lead * self.now.trip
-        urgency, robots = self.urgency * due, int(self.offered.any(axis=1).sum())
-        last = np.sort(urgency)[-min(robots, len(urgency))]
-        return 1 + np.sign(urgency - last)
+        classes = classes_of(self.situation, self.offered, self.urgency)
+        bend = bend_of(self.situation, self.now, self.network)
+        return Shortlist(self.situation, self.offered, classes, self.worth, bend)
 
     def _terms(self, pairs: Tables, option: TaskOption) -> tuple[dict[str, Array], Array | None]:
         situation, now, network = self.situation, self.now, self.network

@@ -11,10 +11,15 @@ from scipy.optimize import linear_sum_assignment
 
 from fairx_allocation.model.floor import Array, straight_lines
 from fairx_allocation.policy import auction, sparse_matching
+from fairx_allocation.policy.network import Network
+from fairx_allocation.policy.observation import LIMIT, QUEUE_SCALE, SETTINGS, setting_of
+from fairx_allocation.policy.options import Conditions, value_unit
 from fairx_allocation.policy.situation import NONE, Indices, Mask, Pairs, Situation
+from fairx_allocation.policy.tuning import TUNING
 
 SAMPLE = 100  # robots and tasks that show how far apart matched pairs will be
 FINEST = 0.4  # the auction's last step, against the usual gap between a bidder's best few pairs
+NO_BEND = auction.Bend(0.0, 0.0, 0.0)
 
 
 class Shortlist:
@@ -88,6 +93,26 @@ class Shortlist:
         return list(zip(rows, columns, strict=True))
 
 
+def classes_of(situation: Situation, offered: Mask, urgency: Array) -> Array:
+    """Return by task: 2 if urgency alone gets it a robot, 1 if it may, and 0 otherwise."""
+    urgency = urgency * (situation.backlog.ready_in <= TUNING.lead * situation.trip)
+    last = np.sort(urgency)[-min(int(offered.any(axis=1).sum()), len(urgency))]
+    return 1 + np.sign(urgency - last)
+
+
+def bend_of(situation: Situation, now: Conditions, network: Network | None) -> auction.Bend:
+    """The score is far from linear in one way: the input `job_under_queue` is often clipped."""
+    setting = SETTINGS[setting_of(float(np.median(situation.backlog.ready_in)), now)]
+    name = f"{setting}job_under_queue"
+    if not (network and now.queue and name in network.features):
+        return NO_BEND
+    probes = np.outer([1.0, -1.0], [one == name for one in network.features])
+    per_second = QUEUE_SCALE * now.queue / now.trip
+    weight = value_unit(now) * per_second * float(network.value(probes) @ [0.5, -0.5])
+    reach = min(LIMIT / per_second, 10 * (now.trip + now.service))
+    return auction.Bend(weight, now.service - reach, now.service + reach)
+
+
 def rough_score(
     situation: Situation,
     offered: Mask,
@@ -151,8 +176,6 @@ def usual_ways(situation: Situation, robots: Indices, tasks: Indices) -> tuple[f
 
 def warm_up() -> None:
     side, table = np.ones((auction.FACTORS, 1), np.float32), np.zeros((0, 0), np.float32)
-    auction.promising(
-        side, side, np.ones((1, 1), bool), table, auction.Bend(0.0, 0.0, 0.0), 1.0, FINEST
-    )
+    auction.promising(side, side, np.ones((1, 1), bool), table, NO_BEND, 1.0, FINEST)
     graph = np.arange(2), np.zeros(1, np.intp), np.ones(1)
     sparse_matching.without(*graph, *sparse_matching.best(*graph, np.zeros(1)), 0)
