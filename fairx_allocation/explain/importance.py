@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from fairx_allocation.model.floor import Array
-from fairx_allocation.policy.neighbors import SLOTS, arrivals
+from fairx_allocation.policy.neighbors import SLOTS, covers
 from fairx_allocation.policy.network import Network
 from fairx_allocation.policy.observation import LIMIT
 from fairx_allocation.policy.offers import conditions
-from fairx_allocation.policy.options import closeness, reach
+from fairx_allocation.policy.options import reach
 from fairx_allocation.policy.situation import Decision, Situation
 
 
@@ -33,21 +33,19 @@ def samples(situation: Situation, decision: Decision, slots: int) -> Iterator[Sa
     fleet, scores, seconds = situation.fleet, decision.scores, reach(conditions(situation))
     if scores and scores.inputs is not None and not scores.shortlist:
         rows, columns = np.nonzero(np.isfinite(scores.total))
-        covers = closeness(arrivals(fleet.heard[:, :slots], fleet.origin[:, None]) / seconds)[:, 0]
-        yield Sample(scores.inputs[rows, columns], without_each(covers[rows], LIMIT), False)
+        by_slot = covers(fleet.heard[:, :slots], fleet.origin[:, None], seconds)[:, 0]
+        yield Sample(scores.inputs[rows, columns], without_each(by_slot[rows], LIMIT), False)
     for weighed in decision.weighed[:1]:
         if (inputs := weighed.scores.inputs) is not None:
-            places, useful = (
-                situation.site.parking_points[weighed.places],
-                np.isfinite(weighed.scores.total),
-            )
-            covers = closeness(arrivals(fleet.heard[weighed.rows, :slots], places) / seconds)
-            yield Sample(inputs[useful], without_each(covers[useful], np.inf), True)
+            places = situation.site.parking_points[weighed.places]
+            useful = np.isfinite(weighed.scores.total)
+            by_slot = covers(fleet.heard[weighed.rows, :slots], places, seconds)
+            yield Sample(inputs[useful], without_each(by_slot[useful], np.inf), True)
 
 
-def without_each(covers: Array, limit: float) -> Array:
-    total = covers.sum(axis=-1, keepdims=True)
-    return np.minimum(total - covers, limit) / np.clip(total, 1e-12, limit)
+def without_each(by_slot: Array, limit: float) -> Array:
+    total = by_slot.sum(axis=-1, keepdims=True)
+    return np.minimum(total - by_slot, limit) / np.clip(total, 1e-12, limit)
 
 
 def from_neighbors(network: Network) -> Array:
@@ -73,10 +71,8 @@ def measure(network: Network, recorded: Sequence[Sample]) -> Importance:
 
     masks = [*(1 - np.eye(width)), *(1 - filled * (1 - left[:, None]) for left in heard.T)]
     changes = np.column_stack([moved(mask) for mask in masks]) / sizes[owner, None]
-    importance, settings = (
-        np.zeros(width + SLOTS),
-        np.array([name.rpartition(".")[0] for name in names]),
-    )
+    importance = np.zeros(width + SLOTS)
+    settings = np.array([name.rpartition(".")[0] for name in names])
     for setting in set(settings):
         own = np.r_[settings == setting, np.ones(heard.shape[1], dtype=bool)]
         total = own * changes[inputs[:, own[:width]].any(axis=1)].sum(axis=0)

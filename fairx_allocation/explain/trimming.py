@@ -83,9 +83,7 @@ class Trimmer:
             around = offers.surroundings(situation, now, neighbors.SLOTS)
             inputs = offers.observe_tasks(option, around, now, network.columns)
         inputs = np.nan_to_num(inputs)
-        covers = closeness(
-            neighbors.arrivals(situation.fleet.heard, table[:, None, :2]) / reach(now)
-        )
+        covers = neighbors.covers(situation.fleet.heard, table[:, None, :2], reach(now))
         left = without_each(covers[:, 0], LIMIT)
         masks = 1 - from_neighbors(network) * (1 - left.T[:, :, None, None])
 
@@ -94,13 +92,10 @@ class Trimmer:
 
         changes = moved(inputs)
         if now.parks:  # the robot's own position stands for the places near it
-            nearby = parking_inputs(
-                ParkingOption(now.pace, 0, 0, 0, 0, 0, 0, covers.sum(axis=2)), now
-            )
-            changes += (
-                moved(offers.observe_parking(nearby, (len(robots), 1), network.columns))
-                / PARKING_STAKE
-            )
+            spot = ParkingOption(now.pace, 0, 0, 0, 0, 0, 0, covers.sum(axis=2))
+            columns, shape = parking_inputs(spot, now), (len(robots), 1)
+            nearby = offers.observe_parking(columns, shape, network.columns)
+            changes += moved(nearby) / PARKING_STAKE
         # Against the spread of values among robots, which is what a decision turns on.
         changes /= max(float(network.value(inputs).std(axis=0).mean()), 1e-9)
         changes *= closeness(table[:, 2:3] / now.trip)  # no hurry for one that is busy for long

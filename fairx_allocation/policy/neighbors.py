@@ -40,9 +40,9 @@ def arrivals(heard: Array, places: Array) -> Array:
     return could_arrive_in(x - places[..., :1], y - places[..., 1:], free_in, speed)
 
 
-def cover(heard: Array, places: Array, reach: float) -> Array:
-    """Return [robots, places]: about how many of a robot's neighbours could soon be there."""
-    return closeness(arrivals(heard, places) / reach).sum(axis=2)
+def covers(heard: Array, places: Array, reach: float) -> Array:
+    """Return [robots, places, slots]: from 0 to 1, how soon each neighbour could be there."""
+    return closeness(arrivals(heard, places) / reach)
 
 
 def nearest_first(own: Features, others: Sequence[Features]) -> list[Features]:

@@ -7,7 +7,7 @@ import numpy as np
 from fairx_allocation.model.floor import Array
 from fairx_allocation.policy import observation
 from fairx_allocation.policy.fairness import portions, strain
-from fairx_allocation.policy.neighbors import cover
+from fairx_allocation.policy.neighbors import covers
 from fairx_allocation.policy.options import (
     Conditions,
     Quantity,
@@ -89,7 +89,7 @@ def surroundings(situation: Situation, now: Conditions, slots: int) -> Surroundi
         demand=demand[:, None],
         remoteness=remoteness[:, None],
         fleet_remoteness=float(remoteness[counted].sum()) / max(int(counted.sum()), 1),
-        cover=cover(fleet.heard[:, :slots], fleet.origin[:, None], reach(now)),
+        cover=covers(fleet.heard[:, :slots], fleet.origin[:, None], reach(now)).sum(axis=2),
         versatility=(versatility - versatility.sum() / len(versatility))[:, None],
     )
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from fairx_allocation.model.floor import Array
 from fairx_allocation.policy.coverage import Coverage
-from fairx_allocation.policy.neighbors import cover
+from fairx_allocation.policy.neighbors import covers
 from fairx_allocation.policy.network import Network
 from fairx_allocation.policy.observation import parking_inputs
 from fairx_allocation.policy.offers import observe_parking
@@ -91,7 +91,10 @@ class Parking:
         places = np.argpartition(-rough, min(SHORTLIST, len(promise)) - 1)[:, :SHORTLIST]
         arrival = self.onward[places] / fleet.speed[rows, None] + coverage.delay[rows]
         savings = coverage.savings(line, idle, arrival)
-        heard = fleet.heard[idle, : self.network.slots] if self.network else None
+        cover: Quantity = 0.0
+        if network := self.network:
+            heard = fleet.heard[idle, : network.slots]
+            cover = covers(heard, self.places[places], reach(now)).sum(axis=2)
         option = ParkingOption(
             speed=fleet.speed[rows],
             standing=fleet.standing[rows],
@@ -100,12 +103,12 @@ class Parking:
             gain=savings.sum(axis=2),
             doubt=np.sqrt(np.square(savings).sum(axis=2)),
             promise=promise[places],
-            cover=0.0 if heard is None else cover(heard, self.places[places], reach(now)),
+            cover=cover,
         )
         terms = dict(zip(PARKING_TERMS, parking_terms(option, now, TUNING), strict=True))
         total, inputs, unit = np.asarray(sum(terms.values())), None, value_unit(now)
         terms["hysteresis"] = np.broadcast_to(terms["hysteresis"], places.shape)
-        if network := self.network:
+        if network:
             with np.errstate(invalid="ignore"):  # there may be no way to a place
                 inputs = observe_parking(parking_inputs(option, now), places.shape, network.columns)
             total += unit * network.value(np.nan_to_num(inputs, copy=False))
