@@ -33,15 +33,15 @@ def contrast(decision: Decision, row: int, column: int, instead: int | None = No
     """Compare with the best matching that lacks the pair, or that gives the task to `instead`."""
     assert decision.scores is not None
     shortlist = decision.scores.shortlist
+    if shortlist and instead is None:
+        return Contrast(*shortlist.without((row, column)))
     total = decision.scores.total.copy()
-    if shortlist:
-        if instead is None:
-            return Contrast(*shortlist.without((row, column)))
-        total[(shortlist.pairs.rows == instead) | (shortlist.pairs.columns == column)] = -np.inf
-        second = {(instead, column), *shortlist.rematch(total)}
-    elif instead is None:
+    if instead is None:
         total[row, column] = -np.inf
         second = set(best_pairs(total))
+    elif shortlist:
+        total[(shortlist.pairs.rows == instead) | (shortlist.pairs.columns == column)] = -np.inf
+        second = {(instead, column), *shortlist.rematch(total)}
     else:
         total[instead], total[:, column] = -np.inf, -np.inf
         second = {(instead, column), *best_pairs(total)}
