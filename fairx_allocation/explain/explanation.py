@@ -22,26 +22,20 @@ def explain(choice: Choice, network: Network | None, instead_of: str = "") -> Ex
         for other in np.flatnonzero(table[:, column]).tolist()
     }
     rival = row_of(choice.review, instead_of, row) if instead_of else None
-    opening, alone = f"{robots[row].name} takes {task.id}", ""
+    opening, alone = wording.takes(choice), ""
     if len(excluded) == len(robots) - 1 and not situation.elsewhere[0]:
         alone = "it is the only robot that can" if excluded else "it is the only robot available"
     if scores is None:
         why = alone or decision.rule or "the policy chose it and gave no reason"
         return Explanation(*head, f"{opening}: {why}.", excluded)
-    if rival is not None and scores.at((rival, column)) is None:
-        return Explanation(*head, wording.not_shortlisted(choice, rival), excluded)
-    if rival is not None and np.isinf(scores.total[scores.at((rival, column))]):
-        text = wording.not_free(choice, rival)
-        if situation.routes and not situation.fleet.busy[rival]:
-            text = (
-                f"{opening} rather than {instead_of}: {wording.route(choice, [(rival, column)])}."
-            )
-        return Explanation(*head, text, excluded)
+    if rival is not None:
+        index = scores.at((rival, column))
+        if index is None or np.isinf(scores.total[index]):
+            text = wording.not_weighed(choice, rival, listed=index is not None)
+            return Explanation(*head, text, excluded)
     difference = margin.contrast(decision, row, column, rival)
-    total, reasons = (
-        difference.within(scores).gain(scores.total),
-        margin.reasons(scores, difference, network),
-    )
+    total = difference.within(scores).gain(scores.total)
+    reasons = margin.reasons(scores, difference, network)
     if alone and not difference.otherwise:
         text = f"{opening}: {alone}."
     else:

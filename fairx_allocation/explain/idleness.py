@@ -26,17 +26,13 @@ class Idleness:
 
     def changes(self, book: Book, review: Review | None, now: float) -> list[tuple[str, str]]:
         """Return the robots whose cause is new, with it. This must be quick."""
-        rows = (
-            {robot.name: row for row, robot in enumerate(review.situation.fleet.robots)}
-            if review
-            else {}
-        )
-        reserved = (
-            {row: column for column, row in review.decision.reserved.items()} if review else {}
-        )
-        waiting = (
-            sorted({*range(review.bars.shape[1])} - {*review.decision.assigned}) if review else []
-        )
+        rows, reserved, waiting, moved = {}, {}, [], set()
+        if review:
+            situation, table, decision = review
+            rows = {robot.name: row for row, robot in enumerate(situation.fleet.robots)}
+            reserved = {row: column for column, row in decision.reserved.items()}
+            waiting = [one for one in range(table.shape[1]) if one not in decision.assigned]
+            moved = {name for name, row in rows.items() if row in decision.parking}
         causes = {}
         for member in book.planner.reviewed:
             if (name := member.robot.name) in book.tasks.held:
@@ -54,7 +50,6 @@ class Idleness:
             for name in [name for name, cause in causes.items() if cause == NO_TASK]:
                 before = self._causes.get(name, NO_TASK)
                 causes[name] = FOLLOWING if blocked else NOT_HERE if before == NO_TASK else before
-        moved = {name for name, row in rows.items() if review and row in review.decision.parking}
         changed = [
             (n, cause) for n, cause in causes.items() if n in moved or cause != self._causes.get(n)
         ]

@@ -30,12 +30,18 @@ PHRASES = {
 }
 
 
+def takes(choice: Choice) -> str:
+    situation = choice.review.situation
+    robot, task = situation.fleet.robots[choice.row], situation.backlog.tasks[choice.column]
+    return f"{robot.name} takes {task.id}"
+
+
 def assignment(
     choice: Choice, difference: Contrast, margin: float, reasons: Mapping[str, float]
 ) -> str:
     situation = choice.review.situation
     robots, tasks = situation.fleet.robots, situation.backlog.tasks
-    opening = f"{robots[choice.row].name} takes {tasks[choice.column].id}"
+    opening = takes(choice)
     rival = next((row for row, column in difference.otherwise if column == choice.column), None)
     instead = next((column for row, column in difference.otherwise if row == choice.row), None)
     if rival is not None:
@@ -115,25 +121,19 @@ def fact(
     return PHRASES[name][not good]
 
 
-def not_free(choice: Choice, rival: int) -> str:
+def not_weighed(choice: Choice, rival: int, listed: bool) -> str:
+    """Say why a robot has no score for the task; `listed` is whether its pair was looked at."""
     situation, column = choice.review.situation, choice.column
-    own, other = (situation.fleet.robots[row] for row in (choice.row, rival))
-    state = "off duty" if other.on_duty > situation.now else "busy"
-    return (
-        f"{own.name} takes {situation.backlog.tasks[column].id} and starts in "
-        f"{amount(situation.start_in[choice.row, column])} s. {other.name} is {state} for another "
-        f"{amount(situation.fleet.free_in[rival])} s, too long to be counted on."
-    )
-
-
-def not_shortlisted(choice: Choice, rival: int) -> str:
-    situation, column = choice.review.situation, choice.column
-    own, other = (situation.fleet.robots[row].name for row in (choice.row, rival))
-    starts = situation.start_in[[choice.row, rival], column]
-    return (
-        f"{own} takes {situation.backlog.tasks[column].id} and starts in {amount(starts[0])} s. "
-        f"{other} would start in {amount(starts[1])} s, and was not on the shortlist for it."
-    )
+    fleet, other = situation.fleet, situation.fleet.robots[rival]
+    if listed and situation.routes and not fleet.busy[rival]:
+        return f"{takes(choice)} rather than {other.name}: {route(choice, [(rival, column)])}."
+    own_start, other_start = map(amount, situation.start_in[[choice.row, rival], column])
+    if listed:
+        state = "off duty" if other.on_duty > situation.now else "busy"
+        why = f"is {state} for another {amount(fleet.free_in[rival])} s, too long to be counted on"
+    else:
+        why = f"would start in {other_start} s, and was not on the shortlist for it"
+    return f"{takes(choice)} and starts in {own_start} s. {other.name} {why}."
 
 
 def parking(
