@@ -64,12 +64,7 @@ class Charging:
                     member.resting = level <= min(floor + LOW, FULL - CLEARLY)
                 member.resting &= bool(np.isfinite(self._metres(member)).any())
 
-    def send(
-        self,
-        idle: Sequence[Member],
-        everyone: Collection[Member],
-        now: float,
-    ) -> None:
+    def send(self, idle: Sequence[Member], everyone: Collection[Member], now: float) -> None:
         """Give out chargers, emptiest robot first."""
         using = {member.charger: member for member in everyone if member.charger != NONE}
         for member in (*idle, *(member for member in everyone if member.away)):
@@ -130,15 +125,11 @@ class Charging:
 
     def _trusted(self, member: Member, now: float) -> Array:
         """Return the metres to the chargers, without those that have just failed the robot."""
-        metres = self._metres(member)
-        for lapse in (TRY_AGAIN, TRY_OTHERS):
-            fewer = metres.copy()
-            fewer[
-                [index for index, time in member.failed_chargers.items() if now < time + lapse]
-            ] = np.inf
-            if lapse == TRY_AGAIN or np.isfinite(fewer).any():
-                metres = fewer
-        return metres
+        metres, failures = self._metres(member), member.failed_chargers.items()
+        metres[[index for index, time in failures if now < time + TRY_AGAIN]] = np.inf
+        others = metres.copy()
+        others[[index for index, time in failures if now < time + TRY_OTHERS]] = np.inf
+        return others if np.isfinite(others).any() else metres
 
     def _dock_of(self, member: Member) -> int:
         """Return the charger on which a robot without an errand is docked."""

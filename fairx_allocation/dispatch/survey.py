@@ -21,12 +21,12 @@ from fairx_allocation.policy.situation import NONE, Backlog, Fleet
 Hearing = Callable[[Sequence[Robot], Array, float], Array]
 
 
-def survey_backlog(records: Sequence[Record], book: Tasks, now: float) -> Backlog:
-    ready = [book.startable_from(one) if one.task.after else one.ready for one in records]
+def survey_backlog(records: Sequence[Record], tasks: Tasks, now: float) -> Backlog:
+    ready = [tasks.startable_from(one) if one.task.after else one.ready for one in records]
     ready_in = np.array(ready, dtype=float) - now
     due_in = np.array([record.due for record in records], dtype=float) - now
-    tasks = [record.task for record in records]
-    return Backlog(tasks, ready_in, due_in, [record.shunned for record in records])
+    shunned = [record.shunned for record in records]
+    return Backlog([record.task for record in records], ready_in, due_in, shunned)
 
 
 def survey_fleet(

@@ -82,10 +82,8 @@ class Tasks:
         self.note(record, Status.WORKING)
 
     def requeue(self, record: Record, reason: str = "") -> None:
-        self.unheld[record.task.id], self.concerned[record.robot] = (
-            self.held.pop(record.robot),
-            None,
-        )
+        self.unheld[record.task.id] = self.held.pop(record.robot)
+        self.concerned[record.robot] = None
         record.robot, record.incarnation, record.start, record.confirmed = "", "", None, 0
         self.note(record, Status.WAITING, reason)
 

@@ -1,6 +1,7 @@
 """Driving among the walls of an occupancy map."""
 
 import math
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -34,13 +35,10 @@ class MapFloor(Floor):
         self.radius = radius
         self._family = {} if family is None else family
         self._family[radius] = self
-        self._roadmap: MapRoadmap | None = None
 
-    @property
+    @cached_property
     def roadmap(self) -> "MapRoadmap":
-        if self._roadmap is None:
-            self._roadmap = MapRoadmap(self.grid, self.radius)
-        return self._roadmap
+        return MapRoadmap(self.grid, self.radius)
 
     def for_radius(self, radius: float) -> Floor:
         return self._family.get(radius) or MapFloor(self.grid, radius, self._family)

@@ -113,9 +113,8 @@ def occupancies(row: Row, mode: str) -> NDArray[np.int8]:
     # At least 1, so that FREE means just what is under the threshold; all below 100 is passable.
     scaled = np.round(100 * (darkness - free) / max(occupied - free, 1e-9)).clip(min=1)
     sides = [darkness <= np.float32(free), darkness >= np.float32(occupied)]
-    return np.select(sides, [FREE, OCCUPIED], scaled if mode == "scale" else UNKNOWN).astype(
-        np.int8
-    )
+    between = scaled if mode == "scale" else UNKNOWN
+    return np.select(sides, [FREE, OCCUPIED], between).astype(np.int8)
 
 
 def read_image(path: Path) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:

@@ -81,10 +81,8 @@ class Roadmap(Floor, ABC):
     def _trace(self, origin: Pose, goal: Pose) -> list[Pose]:
         if self.distance(origin, goal) == np.inf:
             return [origin]
-        leaving, arriving = (
-            self._access(points([origin]), False),
-            self._access(points([goal]), True),
-        )
+        leaving = self._access(points([origin]), False)
+        arriving = self._access(points([goal]), True)
         if is_hop(np.array([[origin.gap(goal)]]), leaving, arriving)[0, 0]:
             return [origin, goal]
         path = []
@@ -111,11 +109,8 @@ class Roadmap(Floor, ABC):
 
     def _search(self, x: float, y: float) -> tuple[NDArray[np.float32], NDArray[np.int32]]:
         """Return, for each node, the metres to a goal's `via` and the next node on the way."""
-        access, graph, goal = (
-            self._access(np.array([[x, y]]), True),
-            self._backward,
-            len(self.nodes),
-        )
+        access = self._access(np.array([[x, y]]), True)
+        graph, goal = self._backward, len(self.nodes)
         linked = np.isfinite(access.metres[0])
         data = np.concatenate([graph.data, access.metres[0, linked] + TINY])
         indices = np.concatenate([graph.indices, access.nodes[0, linked]]).astype(np.int32)
@@ -127,6 +122,5 @@ class Roadmap(Floor, ABC):
 
 def is_hop(gaps: Array, origins: Access, goals: Access) -> NDArray[np.bool_]:
     """Points nearer to each other than to the network are joined straight."""
-    return (gaps <= np.maximum(origins.offset[:, None], goals.offset) + TINY) & (
-        goals.offset < np.inf
-    )
+    nearer = gaps <= np.maximum(origins.offset[:, None], goals.offset) + TINY
+    return nearer & (goals.offset < np.inf)

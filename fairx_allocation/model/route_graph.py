@@ -39,10 +39,8 @@ class RouteGraph(Roadmap):
     def direct(self, origins: Access, goals: Access, gaps: Array) -> NDArray[np.bool_]:
         # On one lane, from the goal's entry node to the origin's exit node, the two overlap.
         joined = gaps < SAME
-        rows, columns = np.nonzero(
-            gaps
-            < origins.metres.max(axis=1, where=origins.metres < np.inf, initial=0)[:, None] + SAME
-        )
+        farthest_exit = origins.metres.max(axis=1, where=origins.metres < np.inf, initial=0)
+        rows, columns = np.nonzero(gaps < farthest_exit[:, None] + SAME)
         if len(rows):
             exits, entries = origins.nodes[rows, :, None], goals.nodes[columns, None]
             keys = entries * len(self.nodes) + exits
@@ -63,14 +61,11 @@ class RouteGraph(Roadmap):
         nearest = self._starts + along * self._spans
         offsets = abs(nearest - complex(*position))
         closest = nearest[offsets.argmin()]
-        via, ends = (
-            np.array([closest.real, closest.imag]),
-            self.edges[abs(nearest - closest) < SAME],
-        )
+        via = np.array([closest.real, closest.imag])
+        ends = self.edges[abs(nearest - closest) < SAME]
         at_node = np.linalg.norm(self.nodes[ends] - via, axis=2) < SAME
-        linked = np.unique(ends[at_node] if at_node.any() else ends[:, 0 if arriving else 1])[
-            :LINKS
-        ]
+        candidates = ends[at_node] if at_node.any() else ends[:, 0 if arriving else 1]
+        linked = np.unique(candidates)[:LINKS]
         metres = np.full(LINKS, np.inf)
         metres[: len(linked)] = np.linalg.norm(self.nodes[linked] - via, axis=1)
         return via, offsets.min(), np.resize(linked, LINKS), metres
@@ -98,9 +93,8 @@ def read_graph(path: Path) -> RouteGraph:
                     if "frame" in row and row.text("frame") != "map":
                         raise FieldError("frame", f"must be 'map', got {row.text('frame')!r}")
                     with located("field 'coordinates'"):
-                        nodes[row.integer("id")] = read_position(geometry.get("coordinates"), {})[
-                            :2
-                        ]
+                        pose = read_position(geometry.get("coordinates"), {})
+                    nodes[row.integer("id")] = pose[:2]
                 elif geometry.get("type") in ("LineString", "MultiLineString"):
                     lanes.append((number, row))
         if not lanes:
@@ -119,6 +113,5 @@ def read_feature(feature: Any) -> tuple[dict[str, Any], Row]:
     for key in ("geometry", "properties"):
         if not isinstance(feature, dict) or not isinstance(feature.get(key), dict):
             raise FieldError(key, "is missing")
-    return feature["geometry"], Row(
-        {k: feature["properties"].get(k) for k in PROPERTIES}, PROPERTIES
-    )
+    properties = {key: feature["properties"].get(key) for key in PROPERTIES}
+    return feature["geometry"], Row(properties, PROPERTIES)

@@ -14,18 +14,10 @@ from fairx_allocation.model.task import TIMES, Task
 
 POSITION = ("x", "y", "yaw", "place")
 BATTERY_NUMBERS = ("battery", "idle_power", "drive_power", "reserve")
-CAPABILITY_NUMBERS = (
-    "speed",
-    "capability",
-    "payload",
-    "radius",
-    "on_duty",
-    "off_duty",
-    *BATTERY_NUMBERS,
-)
+SHIFT = ("on_duty", "off_duty")
+CAPABILITY_NUMBERS = ("speed", "capability", "payload", "radius", *SHIFT, *BATTERY_NUMBERS)
 ROBOT_NUMBERS = (*CAPABILITY_NUMBERS, "charge", "charge_power", "drain_factor", "battery_scale")
 ROBOT_COLUMNS = ("name", *POSITION, *ROBOT_NUMBERS, "skills", "group", "namespace", *CHOICES)
-SHIFT = ("on_duty", "off_duty")
 TASK_NUMBERS = ("difficulty", "weight")
 TASK_COLUMNS = (
     *("id", *POSITION, *(f"drop_{key}" for key in POSITION), *TIMES, *TASK_NUMBERS),

@@ -97,12 +97,12 @@ def dependency_faults(
 ) -> dict[str, InputError]:
     """Return, by id, the tasks refused already and those that `after` would never let start."""
     after = {task.id: task.after for task in tasks}
+    faults = dict(refused or {})
     if not any(after.values()):
-        return dict(refused or {})
+        return faults
     sorter = graphlib.TopologicalSorter(after)
     with suppress(graphlib.CycleError):  # the sorter still gives every task outside the circle
         sorter.prepare()
-    faults = dict(refused or {})
     reached: set[str] = set()
     while ready := sorter.get_ready():
         sorter.done(*ready)

@@ -51,14 +51,8 @@ def look(
     """Fill `values` with what each lot is worth to a bidder at its price, and `tops` by lane."""
     x, y, offset, slope, blend = bidder[X], bidder[Y], bidder[OFFSET], bidder[SLOPE], bidder[BLEND]
     xs, ys, offsets, slopes, blends = lots[X], lots[Y], lots[OFFSET], lots[SLOPE], lots[BLEND]
-    pace, carry, work, paces, carries, works = (
-        bidder[PACE],
-        bidder[CARRY],
-        bidder[WORK],
-        lots[PACE],
-        lots[CARRY],
-        lots[WORK],
-    )
+    pace, carry, work = bidder[PACE], bidder[CARRY], bidder[WORK]
+    paces, carries, works = lots[PACE], lots[CARRY], lots[WORK]
     weight, low, high = np.float32(bend.weight), np.float32(bend.low), np.float32(bend.high)
     if len(metres):
         for lot in range(len(prices)):
@@ -96,11 +90,8 @@ def keep_best(values: Any, tops: Any, kept: Any, worths: Any) -> None:
             value, place = values[lot], KEPT - 1
             if value >= floor and value > worths[place]:
                 while place and worths[place - 1] < value:
-                    worths[place], kept[place], place = (
-                        worths[place - 1],
-                        kept[place - 1],
-                        place - 1,
-                    )
+                    worths[place], kept[place] = worths[place - 1], kept[place - 1]
+                    place -= 1
                 worths[place], kept[place] = value, lot
 
 
@@ -159,9 +150,8 @@ def promising(
                 owners[choice] = bidder
         if step <= last:
             break
-        if (
-            owners < 0
-        ).sum() > waiting:  # a lot that is left over must cost least, as if never bid for
+        # A lot that is left over must cost least, as if never bid for.
+        if (owners < 0).sum() > waiting:
             floor = prices[owners >= 0].min() if (owners >= 0).any() else 0.0
             for lot in range(size):
                 prices[lot] = max(prices[lot] - floor - 2 * step, 0) if owners[lot] >= 0 else 0

@@ -44,9 +44,8 @@ class Nearest(IdleRule):
             if not offered.any():
                 break
             if offered[:, column].any():
-                row = int(
-                    np.where(offered[:, column], situation.travel[:, column], np.inf).argmin()
-                )
+                travel = np.where(offered[:, column], situation.travel[:, column], np.inf)
+                row = int(travel.argmin())
                 decision.assigned[column] = row
                 offered[row] = offered[:, column] = False
         return decision
@@ -97,11 +96,8 @@ class Auction:
                 continue
             metres = situation.distances(at, points([task.at]))[:, 0]
             start_in = np.maximum(free_in + metres / fleet.speed, backlog.ready_in[column])
-            able = (
-                allowed[:, column]
-                & (situation.now + start_in <= fleet.off_duty)
-                & (metres < np.inf)
-            )
+            in_shift = situation.now + start_in <= fleet.off_duty
+            able = allowed[:, column] & in_shift & (metres < np.inf)
             if able.any():
                 bids = start_in + situation.service[:, column] + self.busy_penalty * engaged
                 row = int(np.where(able, bids, np.inf).argmin())

@@ -70,7 +70,7 @@ class History:
     @cached_property
     def typical(self) -> list[float]:
         """Return mean metres from one task to the next, metres carried, work and difficulty."""
-        return list((self.weights @ self.sizes[:, 2:]).tolist())
+        return (self.weights @ self.sizes[:, 2:]).tolist()
 
     @cached_property
     def needs(self) -> tuple[list[frozenset[str]], list[int]]:

@@ -26,6 +26,7 @@ def conditions(situation: Situation) -> Conditions:
     fleet, site, on_duty = situation.fleet, situation.site, situation.on_duty
     count, objective = situation.crowd, site.objective
     soon = situation.backlog.ready_in < situation.trip
+    engaged = (fleet.busy & on_duty).sum() + situation.elsewhere[1]
     return Conditions(
         weights=Weights(objective.wait, objective.travel, objective.age, objective.reward),
         pace=situation.pace,
@@ -35,11 +36,7 @@ def conditions(situation: Situation) -> Conditions:
         difficulty=situation.history.typical[3],
         capability=float(fleet.capability.mean()),
         on_duty=count,
-        load=min(
-            1.0,
-            float((fleet.busy & on_duty).sum() + soon.sum() + situation.elsewhere[1])
-            / max(count, 1),
-        ),
+        load=min(1.0, float(engaged + soon.sum()) / max(count, 1)),
         queue=float((soon & situation.unheld).sum()) / max(count, 1),
         price=situation.price,
         strain=strain(situation),

@@ -144,11 +144,8 @@ def insert(problem: Problem, plan: Plan, task: int, target: float, pull: float, 
         if not problem.allowed[robot, task]:
             continue
         tasks, ends, length = plan.tasks[robot], plan.ends[robot], plan.length[robot]
-        pace, service, finish = (
-            problem.pace[robot],
-            problem.service[robot, task],
-            plan.totals[robot, FINISH],
-        )
+        pace, service = problem.pace[robot], problem.service[robot, task]
+        finish = plan.totals[robot, FINISH]
         portion = problem.portion[robot, task]
         unfair = pull * portion * (plan.totals[robot, EXCESS] + portion / 2)
         strained, spare = strain(finish, target), problem.shift[robot]
@@ -300,10 +297,8 @@ def swap_tails(problem: Problem, plan: Plan, one: int, touched: Any) -> None:
                 least, other, other_cut = cost, robot, place
     if other < 0:
         return
-    ours, theirs = (
-        tasks[one, cut : length[one]].copy(),
-        tasks[other, other_cut : length[other]].copy(),
-    )
+    ours = tasks[one, cut : length[one]].copy()
+    theirs = tasks[other, other_cut : length[other]].copy()
     for task in ours:
         if not problem.allowed[other, task]:
             return

@@ -84,8 +84,6 @@ def why_barred(situation: Situation, bar: int, row: int, column: int) -> str:
 
 def why_nobody(situation: Situation, table: Bars, column: int) -> str:
     """Sum up why every robot is barred from a task."""
-    if not situation.fleet.robots:
-        return "no robot is available"
     pin = situation.backlog.tasks[column].robot
     if (table[:, column] == Bar.PIN).all():
         return f"it is pinned to {pin}, which is not available or past its shift"

@@ -270,9 +270,7 @@ class Scores:
     total: Array  # minus infinity where the pair was not on offer
     inputs: Array | None = None  # [robots, tasks, features], where a network took part
     unit: float = 0.0  # the seconds that the network's output is multiplied by
-    shortlist: "Shortlist | None" = (
-        None  # if there is one, the tables are flat, and it indexes them
-    )
+    shortlist: "Shortlist | None" = None  # with one, the tables are flat, and it indexes them
 
     def at(self, pair: tuple[int, int]) -> Any:
         """Return the index of a (robot, option) pair in the tables."""
