@@ -72,12 +72,12 @@ class Book:
         self.pauses = saved.pauses
         self.tasks = Tasks(saved.records)
         self.members: dict[str, Member] = {}
-        self.planner = Planner(site, policy, self.tasks, self.ledger, hearing, timing.live)
+        self.planner = Planner(
+            site, policy, self.tasks, self.ledger, hearing, timing.live, timing.review
+        )
         self.rivalry = Rivalry(self.journal, timing.lost_after)
         self.wake_at = math.inf
-        self._review_at = self._whole_at = self._check_at = -math.inf
-        self._grant_at = math.inf
-        self._stirred: dict[str, None] | None = None  # the robots around which a review is due
+        self._check_at, self._grant_at = -math.inf, math.inf
         self._heard: dict[str, Member] = {}  # since the last step
         self._arrived: dict[str, Member] = {}
         self._pauses_seen, self._attended = self.pauses, True
@@ -93,16 +93,15 @@ class Book:
         """Return whether the task is new. Its own times count from `origin`."""
         if new := self.tasks.add(task, origin, now):
             self.planner.learn(self.tasks.all[task.id])
-            self._review_near()
         return new
 
     def cancel(self, task_id: str, now: float) -> None:
         self.tasks.cancel(self.tasks.get(task_id), now)
-        self._review_all()
+        self.planner.review_all()
 
     def resolve(self, task_id: str, verdict: str, now: float) -> None:
         self.tasks.resolve(self.tasks.get(task_id), verdict, now)
-        self._review_all()
+        self.planner.review_all()
 
     def confirm(self, name: str) -> Record:
         """A person has done the work at the stop where a task, or a robot of that name, waits."""
@@ -122,12 +121,13 @@ class Book:
     def retune(self, site: Site) -> None:
         """Take the same site with another objective or fairness."""
         self.site = self.planner.site = site
-        self._review_all()
+        self.planner.review_all()
 
     def improve(self, work: float) -> None:
         """Spend spare time on the routes, for as long as the router is `busy`."""
         if self.planner.router.improve(work):
-            self._review_at = self.wake_at = -math.inf
+            self.planner.review_all()
+            self.wake_at = -math.inf
 
     def hear(self, report: Report, robot: Robot, now: float) -> None:
         self._advance(now)
@@ -141,7 +141,7 @@ class Book:
             return
         if member.robot is not robot:
             member.robot, self._attended = robot, False
-            self._review_all()
+            self.planner.review_all()
         self._heard[robot.name] = member
         self.rivalry.hear(report, now)
         if self.planner.focus:
@@ -150,15 +150,15 @@ class Book:
         if rate and report.incarnation == before.incarnation:
             self.ledger.credit(robot.name, rate * max(0.0, report.odometer - before.odometer))
         if round(member.level / CHARGE_STEP) != round((before.charge or 1.0) / CHARGE_STEP):
-            self._review_near(robot.name)
+            self.planner.review_near(robot.name)
         if self.planner.charging.watch(member, before, self.members.values(), now):
-            self._review_all()
+            self.planner.review_all()
         record = self.tasks.held.get(robot.name)
         if record and report.journal in ("", self.journal):
             status = record.status
             self._follow(record, member, now)
             if record.status is not status:
-                self._review_near(robot.name)
+                self.planner.review_near(robot.name)
         if report.phase == Phase.ARRIVED:
             self._arrived[robot.name] = member
 
@@ -168,11 +168,10 @@ class Book:
         self._check_liveness(now)
         self._grant(now)
         choices: list[Choice] = []
-        if planned := plan and (self._stirred is not None or now >= self._review_at):
-            choices = self._plan(now)
+        if planned := plan and now >= self.planner.due_at:
+            choices = self.planner.plan(self.members, now)
             self._grant(now)  # for the times at which new assignments become ready
-        review_at = self._review_at if self._stirred is None else now
-        self.wake_at = min(self._check_at, self._grant_at, max(review_at, now))
+        self.wake_at = min(self._check_at, self._grant_at, max(self.planner.due_at, now))
         changed, self.tasks.changed = list(self.tasks.changed.values()), {}
         names = self._heard | self.tasks.concerned
         if planned:
@@ -182,27 +181,6 @@ class Book:
 
     def renewals(self, now: float) -> list[Assignment]:
         return self._assignments(self.members, now, repeat=True)
-
-    def _review_all(self) -> None:
-        self._review_at = -math.inf
-
-    def _review_near(self, *names: str) -> None:
-        self._stirred = (self._stirred or {}) | dict.fromkeys(names)
-
-    def _plan(self, now: float) -> list[Choice]:
-        planner, names, self._stirred = self.planner, list(self._stirred or ()), None
-        choices: list[Choice] = []
-        if now < self._review_at and (nearby := planner.plan_nearby(names, now)):
-            choices, review_in = nearby
-            if not planner.left_waiting():
-                whole_at = max(self._whole_at + planner.whole_every, now)
-                self._review_at = min(self._review_at, now + review_in, whole_at)
-                return choices
-        more, review_in = planner.plan(list(self.members.values()), now)
-        if self.tasks.open or any(member.warning for member in self.members.values()):
-            review_in = min(review_in, self.timing.review)
-        self._whole_at, self._review_at = now, now + review_in
-        return choices + more
 
     def _assignments(self, names: Iterable[str], now: float, repeat: bool) -> list[Assignment]:
         outgoing = []
@@ -298,7 +276,7 @@ class Book:
         hold = PAUSED if self.pauses.holds(name) else member.report.hindrance
         if (trouble, hold) != (member.trouble, member.hold):
             member.trouble, member.hold, self._attended = trouble, hold, False
-            self._review_all()
+            self.planner.review_all()
             post, report = self._order(member, None).goal, member.report
             if not post or (post.gap(report.pose) > ON_THE_SPOT and not report.docked):
                 member.clear_errands()  # one that stands there still takes up the room
@@ -318,30 +296,25 @@ class Book:
     def _lose(self, record: Record, trouble: str, now: float) -> None:
         if record.status is not Status.STRANDED:
             self.tasks.lose(record, f"{record.robot} {trouble}", now)
-            self._review_all()
+            self.planner.review_all()
 
     def _grant(self, now: float) -> None:
         self._grant_at = math.inf
         for name, member in list(self._arrived.items()):
             record, report, robot = self.tasks.held.get(name), member.report, member.robot
-            assigned = record and record.status is Status.ASSIGNED
-            if not (
-                record
-                and assigned
-                and (report.phase, report.ticket) == (Phase.ARRIVED, record.ticket)
-            ):
+            arrived = record and (report.phase, report.ticket) == (Phase.ARRIVED, record.ticket)
+            if not (record and arrived and record.status is Status.ASSIGNED):
                 del self._arrived[name]
             elif now < record.ready:
                 self._grant_at = min(self._grant_at, record.ready)
             elif now > robot.off_duty + 1e-6:
                 self.tasks.requeue(record, f"the shift of {name} ended")
-                self._review_all()
+                self.planner.review_all()
             else:
                 self.tasks.grant(record, report.incarnation, now)
                 self.ledger.tasks += 1
                 if self.site.fairness.measure == "reward":
-                    self.ledger.credit(
-                        name, float(reward(record.task.difficulty, robot.capability))
-                    )
+                    earned = reward(record.task.difficulty, robot.capability)
+                    self.ledger.credit(name, float(earned))
                 if self.tasks.unheld:  # a waiting task may want it next
-                    self._review_near(name)
+                    self.planner.review_near(name)

@@ -22,7 +22,7 @@ class Focus:
         self._pace = np.array([1 / member.robot.speed for member in members])
         self._skills, kinds = distinct([member.robot.skills for member in members])
         self._kinds = np.array(kinds, np.intp)
-        self.shifts = np.array([(one.robot.on_duty, one.robot.off_duty) for one in members]).T
+        self._shifts = np.array([(one.robot.on_duty, one.robot.off_duty) for one in members]).T
         for member in members:
             self.note(member)
 
@@ -36,12 +36,15 @@ class Focus:
             self._places[row] = complex(*place)
             self._free_at[row] = max(member.heard_at + busy_for, member.robot.on_duty)
 
+    def on_duty(self, now: float) -> int:
+        return int(((self._shifts[0] <= now) & (now <= self._shifts[1])).sum())
+
     def around(
         self, places: Iterable[tuple[Pose, frozenset[str]]], names: Iterable[str], now: float
     ) -> list[Member]:
         """Return the named robots, and the skilled ones that could soonest be at each place."""
         rows = {self._rows[name] for name in names if name in self._rows}
-        waits = np.where(self.shifts[1] < now, np.inf, np.maximum(self._free_at - now, 0.0))
+        waits = np.where(self._shifts[1] < now, np.inf, np.maximum(self._free_at - now, 0.0))
         for place, skills in places:
             seconds = waits + abs(self._places - complex(place.x, place.y)) * self._pace
             if skills:

@@ -1,8 +1,8 @@
-"""Asks the policy, and carries out as much of its answer as the rules allow."""
+"""Asks the policy when a review is due, and carries out what the rules allow of its answer."""
 
 import math
-from collections import Counter, deque
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from fairx_allocation.dispatch.roster import Member
 from fairx_allocation.dispatch.router import Router
 from fairx_allocation.dispatch.survey import Hearing, survey_backlog, survey_fleet
 from fairx_allocation.dispatch.tasks import Tasks
-from fairx_allocation.dispatch.waiting import reasons_to_wait
+from fairx_allocation.dispatch.waiting import reasons_to_wait, why_no_robot
 from fairx_allocation.dispatch.window import TURN, Window
 from fairx_allocation.model.site import Site
 from fairx_allocation.policy import compiler
@@ -23,13 +23,7 @@ from fairx_allocation.policy.history import MEMORY, History
 from fairx_allocation.policy.ledger import Ledger
 from fairx_allocation.policy.rules import Bar, Bars, bars
 from fairx_allocation.policy.scored import ScoredPolicy
-from fairx_allocation.policy.situation import (
-    NONE,
-    Decision,
-    Policy,
-    Situation,
-    check_decision,
-)
+from fairx_allocation.policy.situation import NONE, Decision, Policy, Situation, check_decision
 
 MAX_REDIRECTIONS = 4
 MANY_PAIRS = 60_000  # from which a shortlist is quicker than scoring them all
@@ -66,12 +60,14 @@ class Planner:
         ledger: Ledger,
         hearing: Hearing | None,
         live: bool,
+        review_every: float,
     ) -> None:
         self.site = site
         self.policy = policy
         self.tasks = tasks
         self.ledger = ledger
         self.hearing = hearing
+        self.review_every = review_every
         self.review: Review | None = None  # of the last plan, if the policy was asked
         self.history = History(site.floor)
         self.hopeful = False  # whether some robot could take a task that now waits
@@ -79,25 +75,46 @@ class Planner:
         self.window = Window(tasks)
         self.router = Router(ledger, background=live)
         self._new = deque((record.task for record in tasks.all.values()), MEMORY + 1)
-        self._trip, self._free = (
-            0.0,
-            0,
-        )  # as of the last review: a typical trip; robots without a task
         self.reviewed: Sequence[Member] = ()  # by the last plan
         self.focus: Focus | None = None  # of a large fleet, as of its last whole review
         self._hopeless: set[str] = set()  # tasks that no robot could do then
-
-    @property
-    def whole_every(self) -> float:
-        """Return the seconds for which a large fleet may be reviewed only in parts."""
-        return WHOLE_EVERY * self._trip
+        self._trip, self._free = 0.0, 0  # at the last review: a typical trip; robots without a task
+        self._review_at = self._whole_at = -math.inf  # the next review of all, and the last
+        self._stirred: dict[str, None] | None = None  # the robots around which a review is due
 
     def learn(self, record: Record) -> None:
         self._new.append(record.task)
         self.window.arrived(record)
         self.hopeful = True  # until a review finds otherwise
+        self.review_near()
 
-    def plan_nearby(self, names: Sequence[str], now: float) -> tuple[list[Choice], float] | None:
+    def review_near(self, *names: str) -> None:
+        self._stirred = (self._stirred or {}) | dict.fromkeys(names)
+
+    def review_all(self) -> None:
+        self._review_at = -math.inf
+
+    @property
+    def due_at(self) -> float:
+        return self._review_at if self._stirred is None else -math.inf
+
+    def plan(self, members: Mapping[str, Member], now: float) -> list[Choice]:
+        """Review as little of the fleet as will do, and return the new assignments."""
+        names, self._stirred = list(self._stirred or ()), None
+        choices: list[Choice] = []
+        if now < self._review_at and (nearby := self._plan_nearby(names, now)):
+            choices, review_in = nearby
+            if not self._left_waiting():
+                whole_at = max(self._whole_at + WHOLE_EVERY * self._trip, now)
+                self._review_at = min(self._review_at, now + review_in, whole_at)
+                return choices
+        more, review_in = self._plan_whole(list(members.values()), now)
+        if self.tasks.open or any(member.warning for member in members.values()):
+            review_in = min(review_in, self.review_every)
+        self._whole_at, self._review_at = now, now + review_in
+        return choices + more
+
+    def _plan_nearby(self, names: Sequence[str], now: float) -> tuple[list[Choice], float] | None:
         """Review only the named robots, and those near them or a waiting task, if that will do."""
         focus, tasks = self.focus, self.tasks
         if not focus or len(tasks.unheld) > len(self._hopeless) + LARGE:
@@ -117,16 +134,14 @@ class Planner:
         held = (tasks.held.get(member.robot.name) for member in members)
         records = [one for one in held if one and one.status is Status.ASSIGNED] + waiting
         records = [record for record in records if not is_pinned_down(record)]
-        self.review, self.reviewed, result = None, members, (list[Choice](), math.inf)
-        self.hopeful = bool(waiting)
-        if members and records:
-            on_duty = int(((focus.shifts[0] <= now) & (now <= focus.shifts[1])).sum())
-            others = on_duty - sum(member.robot.on_duty <= now for member in members)
-            engaged = len(tasks.held) - sum(one.robot.name in tasks.held for one in members)
-            result = self._decide(members, members, records, now, (max(others, 1), engaged))
-        return result
+        self.review, self.reviewed, self.hopeful = None, members, bool(waiting)
+        if not (members and records):
+            return [], math.inf
+        others = focus.on_duty(now) - sum(member.robot.on_duty <= now for member in members)
+        engaged = len(tasks.held) - sum(one.robot.name in tasks.held for one in members)
+        return self._decide(members, members, records, now, (max(others, 1), engaged))
 
-    def left_waiting(self) -> bool:
+    def _left_waiting(self) -> bool:
         """Return whether the last review has left a task that a robot elsewhere might take."""
         if not self.review:
             return self.hopeful
@@ -136,7 +151,7 @@ class Planner:
             for column, task in enumerate(situation.backlog.tasks)
         )
 
-    def plan(self, everyone: Sequence[Member], now: float) -> tuple[list[Choice], float]:
+    def _plan_whole(self, everyone: Sequence[Member], now: float) -> tuple[list[Choice], float]:
         """Return the new assignments, and in how many seconds to plan again at the latest."""
         present = [member for member in everyone if not member.away]
         members = [member for member in present if self._may_work(member, now)]
@@ -150,12 +165,9 @@ class Planner:
         if members and (records or self.site.parks):
             choices, review_in = self._decide(members, everyone, records, now)
         elif not members:
-            causes = Counter(member.away or "is off duty or stranded" for member in everyone)
-            why = "".join(
-                f"; {cause.removeprefix('is ')} ({count})" for cause, count in causes.most_common(2)
-            )
+            reason = why_no_robot(everyone)
             for record in records:
-                self.tasks.note(record, Status.WAITING, f"no robot is available{why}")
+                self.tasks.note(record, Status.WAITING, reason)
         self.charging.send(self._chargeable(everyone, now), everyone, now)
         routed = self.review and self.review.situation.routes
         self.focus = Focus(members) if local and not routed else None
@@ -202,9 +214,8 @@ class Planner:
         situation.elsewhere, table = elsewhere, bars(situation)
         allowed = table == Bar.NONE
         if isinstance(self.policy, ScoredPolicy):
-            situation.routes = (
-                self.router.routes(situation, allowed) if self.policy.routed else None
-            )
+            if self.policy.routed:
+                situation.routes = self.router.routes(situation, allowed)
             if allowed.size > MANY_PAIRS and not situation.routes:
                 situation.shortlisted = compiler.ready(wait=not self.router.background)
         decision = self.policy.decide(situation, allowed)

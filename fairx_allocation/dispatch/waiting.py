@@ -1,10 +1,18 @@
 """Why a task has no robot after a decision."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from fairx_allocation.dispatch.records import Record, Status
+from fairx_allocation.dispatch.roster import Member
 from fairx_allocation.policy.rules import Bar, Bars, why_nobody
 from fairx_allocation.policy.situation import NONE, Decision, Situation
+
+
+def why_no_robot(everyone: Sequence[Member]) -> str:
+    causes = Counter(member.away or "is off duty or stranded" for member in everyone)
+    counted = (f"{cause.removeprefix('is ')} ({count})" for cause, count in causes.most_common(2))
+    return "; ".join(["no robot is available", *counted])
 
 
 def reasons_to_wait(
