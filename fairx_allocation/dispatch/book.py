@@ -58,6 +58,8 @@ class Step:
 
 
 class Book:
+    """In the order of a task's life; then time and lost robots; then an operator's commands."""
+
     def __init__(
         self,
         site: Site,
@@ -94,73 +96,6 @@ class Book:
         if new := self.tasks.add(task, origin, now):
             self.planner.learn(self.tasks.all[task.id])
         return new
-
-    def cancel(self, task_id: str, now: float) -> None:
-        self.tasks.cancel(self.tasks.get(task_id), now)
-        self.planner.review_all()
-
-    def resolve(self, task_id: str, verdict: str, now: float) -> None:
-        self.tasks.resolve(self.tasks.get(task_id), verdict, now)
-        self.planner.review_all()
-
-    def confirm(self, name: str) -> Record:
-        """A person has done the work at the stop where a task, or a robot of that name, waits."""
-        record = self.tasks.all.get(name) or self.tasks.held.get(name)
-        if record is None and name in self.members:
-            raise InputError(f"{name} has no task")
-        record = record or self.tasks.get(name)
-        member = self.members.get(record.robot)
-        waits = member and member.report.unconfirmed and member.report.ticket == record.ticket
-        if not (member and waits and record.status is Status.WORKING):
-            raise InputError(
-                f"{record.task.id} is {record.status.value}, and waits for no confirmation now"
-            )
-        self.tasks.confirm(record, member.report.phase)
-        return record
-
-    def retune(self, site: Site) -> None:
-        """Take the same site with another objective or fairness."""
-        self.site = self.planner.site = site
-        self.planner.review_all()
-
-    def improve(self, work: float) -> None:
-        """Spend spare time on the routes, for as long as the router is `busy`."""
-        if self.planner.router.improve(work):
-            self.planner.review_all()
-            self.wake_at = -math.inf
-
-    def hear(self, report: Report, robot: Robot, now: float) -> None:
-        self._advance(now)
-        if robot.name not in self.members:
-            if len(self.members) >= MAX_ROBOTS:
-                raise InputError(f"the fleet is full: it has {MAX_ROBOTS} robots")
-            self.members[robot.name] = Member(robot, report, now, trouble="is new")
-        member = self.members[robot.name]
-        before = member.report
-        if not member.accept(report, now, self.timing.lost_after):
-            return
-        if member.robot is not robot:
-            member.robot, self._attended = robot, False
-            self.planner.review_all()
-        self._heard[robot.name] = member
-        self.rivalry.hear(report, now)
-        if self.planner.focus:
-            self.planner.focus.note(member)
-        rate = per_metre(robot, self.site.fairness.measure)
-        if rate and report.incarnation == before.incarnation:
-            self.ledger.credit(robot.name, rate * max(0.0, report.odometer - before.odometer))
-        if round(member.level / CHARGE_STEP) != round((before.charge or 1.0) / CHARGE_STEP):
-            self.planner.review_near(robot.name)
-        if self.planner.charging.watch(member, before, self.members.values(), now):
-            self.planner.review_all()
-        record = self.tasks.held.get(robot.name)
-        if record and report.journal in ("", self.journal):
-            status = record.status
-            self._follow(record, member, now)
-            if record.status is not status:
-                self.planner.review_near(robot.name)
-        if report.phase == Phase.ARRIVED:
-            self._arrived[robot.name] = member
 
     def step(self, now: float, plan: bool = True) -> Step:
         """Act on all that has been heard. Call it after every event, and at `wake_at`."""
@@ -225,6 +160,60 @@ class Book:
             cancel=record.cancel,
             confirmed=record.confirmed,
         )
+
+    def hear(self, report: Report, robot: Robot, now: float) -> None:
+        self._advance(now)
+        if robot.name not in self.members:
+            if len(self.members) >= MAX_ROBOTS:
+                raise InputError(f"the fleet is full: it has {MAX_ROBOTS} robots")
+            self.members[robot.name] = Member(robot, report, now, trouble="is new")
+        member = self.members[robot.name]
+        before = member.report
+        if not member.accept(report, now, self.timing.lost_after):
+            return
+        if member.robot is not robot:
+            member.robot, self._attended = robot, False
+            self.planner.review_all()
+        self._heard[robot.name] = member
+        self.rivalry.hear(report, now)
+        if self.planner.focus:
+            self.planner.focus.note(member)
+        rate = per_metre(robot, self.site.fairness.measure)
+        if rate and report.incarnation == before.incarnation:
+            self.ledger.credit(robot.name, rate * max(0.0, report.odometer - before.odometer))
+        if round(member.level / CHARGE_STEP) != round((before.charge or 1.0) / CHARGE_STEP):
+            self.planner.review_near(robot.name)
+        if self.planner.charging.watch(member, before, self.members.values(), now):
+            self.planner.review_all()
+        record = self.tasks.held.get(robot.name)
+        if record and report.journal in ("", self.journal):
+            status = record.status
+            self._follow(record, member, now)
+            if record.status is not status:
+                self.planner.review_near(robot.name)
+        if report.phase == Phase.ARRIVED:
+            self._arrived[robot.name] = member
+
+    def _grant(self, now: float) -> None:
+        self._grant_at = math.inf
+        for name, member in list(self._arrived.items()):
+            record, report, robot = self.tasks.held.get(name), member.report, member.robot
+            arrived = record and (report.phase, report.ticket) == (Phase.ARRIVED, record.ticket)
+            if not (record and arrived and record.status is Status.ASSIGNED):
+                del self._arrived[name]
+            elif now < record.ready:
+                self._grant_at = min(self._grant_at, record.ready)
+            elif now > robot.off_duty + 1e-6:
+                self.tasks.requeue(record, f"the shift of {name} ended")
+                self.planner.review_all()
+            else:
+                self.tasks.grant(record, report.incarnation, now)
+                self.ledger.tasks += 1
+                if self.site.fairness.measure == "reward":
+                    earned = reward(record.task.difficulty, robot.capability)
+                    self.ledger.credit(name, float(earned))
+                if self.tasks.unheld:  # a waiting task may want it next
+                    self.planner.review_near(name)
 
     def _follow(self, record: Record, member: Member, now: float) -> None:
         report, granted = member.report, record.status not in REVOCABLE
@@ -298,23 +287,36 @@ class Book:
             self.tasks.lose(record, f"{record.robot} {trouble}", now)
             self.planner.review_all()
 
-    def _grant(self, now: float) -> None:
-        self._grant_at = math.inf
-        for name, member in list(self._arrived.items()):
-            record, report, robot = self.tasks.held.get(name), member.report, member.robot
-            arrived = record and (report.phase, report.ticket) == (Phase.ARRIVED, record.ticket)
-            if not (record and arrived and record.status is Status.ASSIGNED):
-                del self._arrived[name]
-            elif now < record.ready:
-                self._grant_at = min(self._grant_at, record.ready)
-            elif now > robot.off_duty + 1e-6:
-                self.tasks.requeue(record, f"the shift of {name} ended")
-                self.planner.review_all()
-            else:
-                self.tasks.grant(record, report.incarnation, now)
-                self.ledger.tasks += 1
-                if self.site.fairness.measure == "reward":
-                    earned = reward(record.task.difficulty, robot.capability)
-                    self.ledger.credit(name, float(earned))
-                if self.tasks.unheld:  # a waiting task may want it next
-                    self.planner.review_near(name)
+    def confirm(self, name: str) -> Record:
+        """A person has done the work at the stop where a task, or a robot of that name, waits."""
+        record = self.tasks.all.get(name) or self.tasks.held.get(name)
+        if record is None and name in self.members:
+            raise InputError(f"{name} has no task")
+        record = record or self.tasks.get(name)
+        member = self.members.get(record.robot)
+        waits = member and member.report.unconfirmed and member.report.ticket == record.ticket
+        if not (member and waits and record.status is Status.WORKING):
+            raise InputError(
+                f"{record.task.id} is {record.status.value}, and waits for no confirmation now"
+            )
+        self.tasks.confirm(record, member.report.phase)
+        return record
+
+    def cancel(self, task_id: str, now: float) -> None:
+        self.tasks.cancel(self.tasks.get(task_id), now)
+        self.planner.review_all()
+
+    def resolve(self, task_id: str, verdict: str, now: float) -> None:
+        self.tasks.resolve(self.tasks.get(task_id), verdict, now)
+        self.planner.review_all()
+
+    def retune(self, site: Site) -> None:
+        """Take the same site with another objective or fairness."""
+        self.site = self.planner.site = site
+        self.planner.review_all()
+
+    def improve(self, work: float) -> None:
+        """Spend spare time on the routes, for as long as the router is `busy`."""
+        if self.planner.router.improve(work):
+            self.planner.review_all()
+            self.wake_at = -math.inf

@@ -56,13 +56,6 @@ class Execution:
         self._lease_ends = math.inf
         self._errand_at, self._errand_fault = -math.inf, ""
 
-    @property
-    def wake_at(self) -> float:
-        """Return when `tick` next has something to do."""
-        if self.phase == Phase.DRIVING:
-            return self._lease_ends
-        return self._work_ends if self.work is Work.TIMER else math.inf
-
     def hear(self, assignment: Assignment, now: float) -> Drive | None:
         stamp = (assignment.epoch, assignment.sequence)
         if (
@@ -108,6 +101,21 @@ class Execution:
             return self._begin(Phase.DROPPING, task.drop_duration, now)
         return self._enter(Phase.ARRIVED, None) if self.phase == Phase.DRIVING else None
 
+    @property
+    def wake_at(self) -> float:
+        """Return when `tick` next has something to do."""
+        if self.phase == Phase.DRIVING:
+            return self._lease_ends
+        return self._work_ends if self.work is Work.TIMER else math.inf
+
+    def tick(self, now: float) -> Drive | None:
+        if self.work is Work.CONFIRMATION and self.served:
+            self.work = Work.SERVER
+        if now < self.wake_at:
+            return None
+        # Driving ends here only when the lease runs out.
+        return self._enter(Phase.IDLE, None) if self.phase == Phase.DRIVING else self.worked(now)
+
     def worked(self, now: float) -> Drive | None:
         """The work at this stop is done."""
         if (task := self.order.task) and self.phase == Phase.WORKING:
@@ -129,35 +137,6 @@ class Execution:
         if (task := self.order.task) is None or self.work in (None, Work.SERVER):
             return False
         return pose.gap(task.at if self.phase == Phase.WORKING else task.end) > tolerance
-
-    def tick(self, now: float) -> Drive | None:
-        if self.work is Work.CONFIRMATION and self.served:
-            self.work = Work.SERVER
-        if now < self.wake_at:
-            return None
-        # Driving ends here only when the lease runs out.
-        return self._enter(Phase.IDLE, None) if self.phase == Phase.DRIVING else self.worked(now)
-
-    def features(self, pose: Pose, now: float) -> Features:
-        task, speed, goal = self.order.task, self.robot.speed, self._destination
-        seconds = max(self._leg_ends - now, pose.gap(goal) / speed) if goal else 0.0
-        if task is None or self.phase == Phase.IDLE:
-            free_at = goal or pose
-        else:
-            free_at = task.end
-            if self.work is Work.TIMER:
-                seconds = max(0.0, self._work_ends - now)
-            elif self.work:  # the longer it overruns, the less others should wait for it
-                seconds = max(
-                    abs(self._work_ends - now), UNTIMED * (self.work is Work.CONFIRMATION)
-                )
-            elif self.phase <= Phase.ARRIVED:
-                seconds = max(seconds, self._ready_at - now) + (task.duration or 0.0)
-            if self.phase <= Phase.WORKING:
-                seconds += self._carry_takes
-            if self.phase <= Phase.CARRYING:
-                seconds += task.drop_duration or 0.0
-        return Features(self.robot.name, free_at.x, free_at.y, seconds, speed)
 
     def report(
         self,
@@ -185,6 +164,27 @@ class Execution:
             unconfirmed=self.work is Work.CONFIRMATION,
             errand_fault=self._errand_fault,
         )
+
+    def features(self, pose: Pose, now: float) -> Features:
+        task, speed, goal = self.order.task, self.robot.speed, self._destination
+        seconds = max(self._leg_ends - now, pose.gap(goal) / speed) if goal else 0.0
+        if task is None or self.phase == Phase.IDLE:
+            free_at = goal or pose
+        else:
+            free_at = task.end
+            if self.work is Work.TIMER:
+                seconds = max(0.0, self._work_ends - now)
+            elif self.work:  # the longer it overruns, the less others should wait for it
+                seconds = max(
+                    abs(self._work_ends - now), UNTIMED * (self.work is Work.CONFIRMATION)
+                )
+            elif self.phase <= Phase.ARRIVED:
+                seconds = max(seconds, self._ready_at - now) + (task.duration or 0.0)
+            if self.phase <= Phase.WORKING:
+                seconds += self._carry_takes
+            if self.phase <= Phase.CARRYING:
+                seconds += task.drop_duration or 0.0
+        return Features(self.robot.name, free_at.x, free_at.y, seconds, speed)
 
     def _begin(self, phase: Phase, duration: float | None, now: float) -> Drive | None:
         command = self._enter(phase, None)

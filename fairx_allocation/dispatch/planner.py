@@ -114,6 +114,36 @@ class Planner:
         self._whole_at, self._review_at = now, now + review_in
         return choices + more
 
+    def _plan_whole(self, everyone: Sequence[Member], now: float) -> tuple[list[Choice], float]:
+        """Return the new assignments, and in how many seconds to plan again at the latest."""
+        present = [member for member in everyone if not member.away]
+        members = [member for member in present if self._may_work(member, now)]
+        records = self._open_records({member.robot.name for member in members}, present, now)
+        self.reviewed, self._hopeless = everyone, set()
+        local = isinstance(self.policy, ScoredPolicy) and len(members) > LARGE
+        self.hopeful, self.review = False, None
+        self.charging.rest(self._chargeable(everyone, now))
+        choices: list[Choice] = []
+        review_in, self.charging.wanting, self.charging.summoned = math.inf, set(), set()
+        if members and (records or self.site.parks):
+            choices, review_in = self._decide(members, everyone, records, now)
+        elif not members:
+            reason = why_no_robot(everyone)
+            for record in records:
+                self.tasks.note(record, Status.WAITING, reason)
+        self.charging.send(self._chargeable(everyone, now), everyone, now)
+        routed = self.review and self.review.situation.routes
+        self.focus = Focus(members) if local and not routed else None
+        free = sum(
+            one.robot.on_duty <= now and one.robot.name not in self.tasks.held for one in members
+        )
+        if choices or free != self._free:
+            self.window.stir()
+        self._free = free
+        if self.window.unseen:
+            self.hopeful, review_in = True, min(review_in, TURN)
+        return choices, review_in
+
     def _plan_nearby(self, names: Sequence[str], now: float) -> tuple[list[Choice], float] | None:
         """Review only the named robots, and those near them or a waiting task, if that will do."""
         focus, tasks = self.focus, self.tasks
@@ -151,45 +181,21 @@ class Planner:
             for column, task in enumerate(situation.backlog.tasks)
         )
 
-    def _plan_whole(self, everyone: Sequence[Member], now: float) -> tuple[list[Choice], float]:
-        """Return the new assignments, and in how many seconds to plan again at the latest."""
-        present = [member for member in everyone if not member.away]
-        members = [member for member in present if self._may_work(member, now)]
-        records = self._open_records({member.robot.name for member in members}, present, now)
-        self.reviewed, self._hopeless = everyone, set()
-        local = isinstance(self.policy, ScoredPolicy) and len(members) > LARGE
-        self.hopeful, self.review = False, None
-        self.charging.rest(self._chargeable(everyone, now))
-        choices: list[Choice] = []
-        review_in, self.charging.wanting, self.charging.summoned = math.inf, set(), set()
-        if members and (records or self.site.parks):
-            choices, review_in = self._decide(members, everyone, records, now)
-        elif not members:
-            reason = why_no_robot(everyone)
-            for record in records:
-                self.tasks.note(record, Status.WAITING, reason)
-        self.charging.send(self._chargeable(everyone, now), everyone, now)
-        routed = self.review and self.review.situation.routes
-        self.focus = Focus(members) if local and not routed else None
-        free = sum(
-            one.robot.on_duty <= now and one.robot.name not in self.tasks.held for one in members
-        )
-        if choices or free != self._free:
-            self.window.stir()
-        self._free = free
-        if self.window.unseen:
-            self.hopeful, review_in = True, min(review_in, TURN)
-        return choices, review_in
-
-    def _chargeable(self, everyone: Sequence[Member], now: float) -> list[Member]:
-        return [
-            member
-            for member in (everyone if self.site.chargers else ())
-            if member.mobile
-            and member.robot.battery
-            and member.robot.on_duty <= now
-            and member.robot.name not in self.tasks.held
-        ]
+    def _open_records(
+        self, working: set[str], present: Sequence[Member], now: float
+    ) -> list[Record]:
+        """Return the tasks that the policy may give or take, oldest first."""
+        records = []
+        for record in self.window.records(now, self.site.objective.age_limit):
+            if record.status not in REVOCABLE:
+                continue
+            if record.robot and record.robot not in working:
+                if all(member.robot.name != record.robot for member in present):
+                    continue  # not heard since a restart
+                self.tasks.requeue(record, f"the shift of {record.robot} ended")
+            if not self._blocked(record) and not is_pinned_down(record):
+                records.append(record)
+        return records
 
     def _decide(
         self,
@@ -237,32 +243,6 @@ class Planner:
         # The floor keeps rounding errors from asking for a review at this same instant.
         return choices, max(1e-6, min([decision.review_in, *shifts]))
 
-    def _may_work(self, member: Member, now: float) -> bool:
-        record = self.tasks.held.get(member.robot.name)
-        stranded = record is not None and record.status is Status.STRANDED
-        return now <= member.robot.off_duty and not stranded
-
-    def _open_records(
-        self, working: set[str], present: Sequence[Member], now: float
-    ) -> list[Record]:
-        """Return the tasks that the policy may give or take, oldest first."""
-        records = []
-        for record in self.window.records(now, self.site.objective.age_limit):
-            if record.status not in REVOCABLE:
-                continue
-            if record.robot and record.robot not in working:
-                if all(member.robot.name != record.robot for member in present):
-                    continue  # not heard since a restart
-                self.tasks.requeue(record, f"the shift of {record.robot} ended")
-            if not self._blocked(record) and not is_pinned_down(record):
-                records.append(record)
-        return records
-
-    def _blocked(self, record: Record) -> bool:
-        if blocker := record.task.after and self.tasks.blocker(record):
-            self.tasks.note(record, Status.WAITING, f"it follows {blocker}, which is not done")
-        return bool(blocker)
-
     def _assign(
         self, review: Review, records: Sequence[Record], members: Sequence[Member]
     ) -> list[Choice]:
@@ -298,3 +278,23 @@ class Planner:
             if not (taken or engaged or self.site.return_home):
                 member.clear_errands()
                 member.parked = place
+
+    def _blocked(self, record: Record) -> bool:
+        if blocker := record.task.after and self.tasks.blocker(record):
+            self.tasks.note(record, Status.WAITING, f"it follows {blocker}, which is not done")
+        return bool(blocker)
+
+    def _may_work(self, member: Member, now: float) -> bool:
+        record = self.tasks.held.get(member.robot.name)
+        stranded = record is not None and record.status is Status.STRANDED
+        return now <= member.robot.off_duty and not stranded
+
+    def _chargeable(self, everyone: Sequence[Member], now: float) -> list[Member]:
+        return [
+            member
+            for member in (everyone if self.site.chargers else ())
+            if member.mobile
+            and member.robot.battery
+            and member.robot.on_duty <= now
+            and member.robot.name not in self.tasks.held
+        ]

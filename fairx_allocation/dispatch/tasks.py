@@ -26,11 +26,6 @@ class Tasks:
         for record in records:
             self._enter(record)
 
-    def get(self, task_id: str) -> Record:
-        if task_id not in self.all:
-            raise InputError(f"there is no task {task_id!r}")
-        return self.all[task_id]
-
     def add(self, task: Task, origin: float, now: float) -> bool:
         """Return whether the task is new; the same task again is harmless."""
         if known := self.all.get(task.id):
@@ -46,32 +41,6 @@ class Tasks:
                 break
         return True
 
-    def check_room(self, count: int) -> None:
-        if len(self.open) + count > MAX_OPEN:
-            raise InputError(f"the queue is full: at most {MAX_OPEN} tasks may be open")
-
-    def forget_finished(self) -> None:
-        """Keep only those that an open task follows, or that have yet to be journalled."""
-        followed = {earlier for record in self.open.values() for earlier in record.task.after}
-        for task_id in self.all.keys() - self.open.keys() - followed - self.changed.keys():
-            del self.all[task_id]
-
-    def blocker(self, record: Record) -> str | None:
-        """Return the id of a task that must be done before this one."""
-        for earlier in record.task.after:
-            if earlier not in self.all or self.all[earlier].status != Status.DONE:
-                return earlier
-        return None
-
-    def startable_from(self, record: Record) -> float:
-        """Return since when a task has waited for nothing but a robot."""
-        return max([record.ready, *(self.all[key].end or 0.0 for key in record.task.after)])
-
-    def note(self, record: Record, status: Status, reason: str = "") -> None:
-        if record.status is not status or record.reason != reason:
-            record.status, record.reason = status, reason
-            self._change(record)
-
     def assign(self, record: Record, robot: str) -> None:
         record.robot, record.attempt = robot, record.attempt + 1
         self.held[robot] = self.unheld.pop(record.task.id)
@@ -81,26 +50,13 @@ class Tasks:
         record.incarnation, record.start = incarnation, now
         self.note(record, Status.WORKING)
 
-    def requeue(self, record: Record, reason: str = "") -> None:
-        self.unheld[record.task.id] = self.held.pop(record.robot)
-        self.concerned[record.robot] = None
-        record.robot, record.incarnation, record.start, record.confirmed = "", "", None, 0
-        self.note(record, Status.WAITING, reason)
-
-    def lose(self, record: Record, why: str, now: float) -> None:
-        """Its robot can no longer be trusted to do it."""
-        if record.status == Status.ASSIGNED:
-            self.requeue(record, why)
-        elif not record.task.repeatable:
-            self.note(record, Status.STRANDED, f"{why}, and the work may have begun")
-        elif record.cancel:
-            self.close(record, Status.CANCELLED, why, now)
-        else:
-            self.requeue(record, why)
-
     def resume(self, record: Record, reason: str) -> None:
         """The agent that holds the grant is in touch."""
         self.note(record, Status.CANCELLING if record.cancel else Status.WORKING, reason)
+
+    def confirm(self, record: Record, phase: int) -> None:
+        record.confirmed = phase
+        self._change(record)
 
     def conclude(self, record: Record, outcome: Outcome, now: float) -> None:
         granted = record.status not in REVOCABLE
@@ -118,9 +74,37 @@ class Tasks:
             record.shunned |= {record.robot}
             self.requeue(record, why)
 
-    def confirm(self, record: Record, phase: int) -> None:
-        record.confirmed = phase
-        self._change(record)
+    def close(self, record: Record, status: Status, reason: str, now: float) -> None:
+        """Give a task its final status; unless it is done, those that follow it fail."""
+        closing = [(record, status, reason)]
+        while closing:
+            record, status, reason = closing.pop()
+            if self.open.pop(record.task.id, None) is None:
+                continue
+            self.held.pop(record.robot, None)
+            self.unheld.pop(record.task.id, None)
+            record.end = now
+            self.note(record, status, reason)
+            followers = self._followers.pop(record.task.id, [])
+            if status != Status.DONE:
+                closing += [(later, Status.FAILED, follows(record)) for later in followers]
+
+    def requeue(self, record: Record, reason: str = "") -> None:
+        self.unheld[record.task.id] = self.held.pop(record.robot)
+        self.concerned[record.robot] = None
+        record.robot, record.incarnation, record.start, record.confirmed = "", "", None, 0
+        self.note(record, Status.WAITING, reason)
+
+    def lose(self, record: Record, why: str, now: float) -> None:
+        """Its robot can no longer be trusted to do it."""
+        if record.status == Status.ASSIGNED:
+            self.requeue(record, why)
+        elif not record.task.repeatable:
+            self.note(record, Status.STRANDED, f"{why}, and the work may have begun")
+        elif record.cancel:
+            self.close(record, Status.CANCELLED, why, now)
+        else:
+            self.requeue(record, why)
 
     def cancel(self, record: Record, now: float) -> None:
         if record.status in REVOCABLE:
@@ -141,20 +125,36 @@ class Tasks:
             status = Status.DONE if verdict == "done" else Status.FAILED
             self.close(record, status, "by an operator's decision", now)
 
-    def close(self, record: Record, status: Status, reason: str, now: float) -> None:
-        """Give a task its final status; unless it is done, those that follow it fail."""
-        closing = [(record, status, reason)]
-        while closing:
-            record, status, reason = closing.pop()
-            if self.open.pop(record.task.id, None) is None:
-                continue
-            self.held.pop(record.robot, None)
-            self.unheld.pop(record.task.id, None)
-            record.end = now
-            self.note(record, status, reason)
-            followers = self._followers.pop(record.task.id, [])
-            if status != Status.DONE:
-                closing += [(later, Status.FAILED, follows(record)) for later in followers]
+    def note(self, record: Record, status: Status, reason: str = "") -> None:
+        if record.status is not status or record.reason != reason:
+            record.status, record.reason = status, reason
+            self._change(record)
+
+    def get(self, task_id: str) -> Record:
+        if task_id not in self.all:
+            raise InputError(f"there is no task {task_id!r}")
+        return self.all[task_id]
+
+    def check_room(self, count: int) -> None:
+        if len(self.open) + count > MAX_OPEN:
+            raise InputError(f"the queue is full: at most {MAX_OPEN} tasks may be open")
+
+    def blocker(self, record: Record) -> str | None:
+        """Return the id of a task that must be done before this one."""
+        for earlier in record.task.after:
+            if earlier not in self.all or self.all[earlier].status != Status.DONE:
+                return earlier
+        return None
+
+    def startable_from(self, record: Record) -> float:
+        """Return since when a task has waited for nothing but a robot."""
+        return max([record.ready, *(self.all[key].end or 0.0 for key in record.task.after)])
+
+    def forget_finished(self) -> None:
+        """Keep only those that an open task follows, or that have yet to be journalled."""
+        followed = {earlier for record in self.open.values() for earlier in record.task.after}
+        for task_id in self.all.keys() - self.open.keys() - followed - self.changed.keys():
+            del self.all[task_id]
 
     def _change(self, record: Record) -> None:
         self.changed[record.task.id] = record
