@@ -11,6 +11,7 @@ from fairx_allocation.policy.catalog import make_policy
 from fairx_allocation.simulation.events import Simulator
 from fairx_allocation.simulation.runs import evaluate
 
+from bench import Bench
 from support import robot, scenario, simulate, task
 
 CHARGER = (Pose(0, 30),)
@@ -105,3 +106,12 @@ def test_a_robot_that_stands_on_the_charger_steps_aside():
 def test_neither_a_distant_start_nor_a_distant_charger_rules_out_a_small_task(job):
     records, _ = simulate([robot("a", battery=20)], [job], chargers=(Pose(1, 0), Pose(600, 0)))
     assert records["t"].status is Status.DONE
+
+
+def test_the_reports_of_a_flat_robot_call_for_no_new_decisions(tmp_path):
+    bench = Bench(tmp_path / "j.db", [robot("flat", battery=10)])
+    bench.extras["flat"] = {"charge": 0.0}
+    bench.run(2)
+    agent = bench.agents["flat"]
+    bench.book.hear(agent.report(agent.robot.start, 0.0, 3.0, charge=0.0), agent.robot, 3.0)
+    assert not bench.book.step(3.0).planned

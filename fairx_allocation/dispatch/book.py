@@ -168,7 +168,7 @@ class Book:
                 raise InputError(f"the fleet is full: it has {MAX_ROBOTS} robots")
             self.members[robot.name] = Member(robot, report, now, trouble="is new")
         member = self.members[robot.name]
-        before = member.report
+        before, level_before = member.report, member.level
         if not member.accept(report, now, self.timing.lost_after):
             return
         if member.robot is not robot:
@@ -181,7 +181,7 @@ class Book:
         rate = per_metre(robot, self.site.fairness.measure)
         if rate and report.incarnation == before.incarnation:
             self.ledger.credit(robot.name, rate * max(0.0, report.odometer - before.odometer))
-        if round(member.level / CHARGE_STEP) != round((before.charge or 1.0) / CHARGE_STEP):
+        if round(member.level / CHARGE_STEP) != round(level_before / CHARGE_STEP):
             self.planner.review_near(robot.name)
         if self.planner.charging.watch(member, before, self.members.values(), now):
             self.planner.review_all()
