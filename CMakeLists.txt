@@ -12,7 +12,7 @@ include(cmake/ros_wheels.cmake)
 # rosidl has installed a Python package of this name already, so ours is laid over it.
 ament_get_python_install_dir(python_dir)
 install(DIRECTORY ${PROJECT_NAME} DESTINATION ${python_dir} PATTERN __pycache__ EXCLUDE)
-install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY config examples launch DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS setup.py)
 set(script_pattern "\"([a-z_]+) = ([a-z_.]+):([a-z_]+)\"")

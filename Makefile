@@ -57,6 +57,8 @@ clean:
 		--build-base .venv/doubles-build --install-base .venv/doubles
 	@touch $@
 
+.venv/ros.installed .venv-gazebo/ros.installed: requirements/core.txt $(wildcard requirements/ros-*.txt)
+
 .venv/%.installed: requirements/%.txt .venv/COLCON_IGNORE
 	@echo "Installing $< into .venv..."
 	@.venv/bin/pip install --quiet --quiet --disable-pip-version-check -r $<

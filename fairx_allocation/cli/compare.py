@@ -1,20 +1,25 @@
 """`fairx compare`."""
 
 from argparse import Namespace
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
-from statistics import fmean
 
 from fairx_allocation.cli.tables import COLUMNS, figure_rows, print_table
 from fairx_allocation.model.checks import check_number
 from fairx_allocation.model.scenario import load_scenario
 from fairx_allocation.policy.catalog import POLICIES, make_policy
 from fairx_allocation.policy.scored import ScoredPolicy
-from fairx_allocation.simulation.comparison import Trial, paired_interval, run_trials
+from fairx_allocation.simulation.comparison import (
+    Trial,
+    by_policy,
+    means,
+    paired_interval,
+    run_trials,
+    trade_off,
+)
 from fairx_allocation.simulation.figures import Figures
-from fairx_allocation.simulation.runs import write_csv
+from fairx_allocation.simulation.folder import REPORT, check_replaceable, write_csv
 
 SAVED = (*COLUMNS, "gini", "worst_robot", "worst_share")
 
@@ -30,16 +35,15 @@ def compare(options: Namespace) -> int:
         Trial(path, name, seed) for path in seeds for name in policies for seed in seeds[path]
     ]
     if options.out:
+        check_replaceable(options.out / REPORT)
         options.out.mkdir(parents=True, exist_ok=True)
     results: dict[Trial, Figures] = {}
     for path, own in groupby(
         zip(trials, run_trials(trials), strict=True), lambda run: run[0].scenario
     ):
-        by_policy = defaultdict(list)
-        for trial, results[trial] in own:
-            by_policy[trial.policy].append(results[trial])
+        results.update(own)
         print(f"\n{path}" + (f", mean of {options.seeds} seeds" if seeds[path][1:] else ""))
-        print_comparison(by_policy)
+        print_table(comparison_rows(by_policy(results, path)), numbers=True)
     if options.out:
         print("\nMoving the fairness threshold...", flush=True)
         priced = [trial for trial in trials if isinstance(policies[trial.policy], ScoredPolicy)]
@@ -48,8 +52,8 @@ def compare(options: Namespace) -> int:
             for one in sorted(set(options.thresholds))
             for trial in priced
         ]
-        save(options.out, results | dict(zip(swept, run_trials(swept), strict=True)))
-        print(f"Results are in {options.out}")
+        results.update(zip(swept, run_trials(swept), strict=True))
+        print(f"Results are in {options.out}; open {save(options.out, results)}")
     return 0
 
 
@@ -58,56 +62,41 @@ def distinct_seeds(path: Path, count: int) -> range:
     return range(count if load_scenario(path, 0).tasks != load_scenario(path, 1).tasks else 1)
 
 
-def print_comparison(by_policy: Mapping[str, Sequence[Figures]]) -> None:
-    def mean(runs: Sequence[Figures]) -> Figures:
-        return {
-            key: fmean(run[key] for run in runs)
-            for key in COLUMNS
-            if all(key in run for run in runs)
-        }
-
-    first, reference = next(iter(by_policy.items()))
-    rows = figure_rows({name: mean(runs) for name, runs in by_policy.items()})
-    rows[0] += [
-        "Gini",
-        "worst-off robot",
-        f"wait against {first}" + " (95%)" * (len(reference) > 1),
-    ]
-    for row, runs in zip(rows[1:], by_policy.values(), strict=True):
+def comparison_rows(policies: Mapping[str, Sequence[Figures]]) -> list[list[str]]:
+    first, reference = next(iter(policies.items()))
+    rows = figure_rows({name: means(runs, COLUMNS) for name, runs in policies.items()})
+    against = f"wait against {first}" + " (95%)" * (len(reference) > 1)
+    rows[0] += ["Gini", "worst-off robot", against]
+    for row, runs in zip(rows[1:], policies.values(), strict=True):
         if not all("worst_share" in run for run in (*runs, *reference)):
             row += ["-"] * 3
             continue
         worst = min(runs, key=lambda run: run["worst_share"])
-        more, error = paired_interval(
-            *([run["mean_wait"] for run in one] for one in (runs, reference))
-        )
+        waits = ([run["mean_wait"] for run in one] for one in (runs, reference))
+        more, error = paired_interval(*waits)
+        difference = f"{more:+.1f}" + f" ± {error:.1f}" * (len(runs) > 1) + " s"
         row += [
-            f"{fmean(run['gini'] for run in runs):.3f}",
+            f"{means(runs, ['gini'])['gini']:.3f}",
             f"{worst['worst_robot']} {worst['worst_share']:.0%}",
-            ""
-            if runs is reference
-            else f"{more:+.1f}" + f" ± {error:.1f}" * (len(runs) > 1) + " s",
+            "" if runs is reference else difference,
         ]
-    print_table(rows, numbers=True)
+    return rows
 
 
-def save(folder: Path, results: Mapping[Trial, Figures]) -> None:
-    from fairx_allocation.report import charts  # it is slow to import
+def save(folder: Path, results: Mapping[Trial, Figures]) -> Path:
+    from fairx_allocation.report import charts, page  # they are slow to import
 
     rows = (
         (str(trial.scenario), *trial[1:], *map(run.get, SAVED)) for trial, run in results.items()
     )
     write_csv(folder / "compare.csv", (*Trial._fields, *SAVED), rows)
-    swept = {trial.policy for trial in results if trial.threshold is not None}
-    runs = defaultdict(list)
-    for trial, run in results.items():
-        if "jain" in run and (trial.threshold is not None or trial.policy not in swept):
-            runs[trial._replace(seed=0)].append(run)
-    points: dict[str, dict[str, list[tuple[float, float, float]]]] = defaultdict(
-        lambda: defaultdict(list)
-    )
-    for trial, own in runs.items():
-        jain, wait = (fmean(run[key] for run in own) for key in ("jain", "mean_wait"))
-        points[str(trial.scenario)][trial.policy].append((trial.threshold or 0.0, jain, wait))
+    points, sections = {}, []
+    for path in dict.fromkeys(trial.scenario for trial in results):
+        policies = by_policy(results, path)
+        curves = {name: trade_off(results, path, name) for name in policies}
+        if any(curves.values()):
+            points[str(path)] = {name: curve for name, curve in curves.items() if curve}
+        sections.append(page.comparison_section(path, policies, curves, comparison_rows(policies)))
     if points:
         charts.wait_against_fairness(folder / "compare.png", points)
+    return page.write_comparison_page(folder, sections)

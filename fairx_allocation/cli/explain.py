@@ -49,13 +49,11 @@ def document(why: Explanation) -> dict[str, object]:
 def from_run(options: Namespace, question: Question) -> Found:
     from fairx_allocation.journal.questions import answer  # slow to load, and not needed live
     from fairx_allocation.journal.store import read_journal
-    from fairx_allocation.model.scenario import load_scenario
-    from fairx_allocation.simulation.runs import JOURNAL
+    from fairx_allocation.simulation.folder import JOURNAL, scenario_of
 
-    inputs = options.run / "scenario" / "scenario.yaml"
     with read_journal(options.run / JOURNAL) as journal:
         record, why = answer(
-            journal, question, journal.time(), lambda: load_scenario(inputs, with_tasks=False).site
+            journal, question, journal.time(), lambda: scenario_of(options.run).site
         )
     return (record.status.value, record.reason, why) if record else ("", "", why)
 

@@ -78,7 +78,7 @@ def build_parser() -> argparse.ArgumentParser:
     def command(name: str, module: str, about: str) -> argparse.ArgumentParser:
         own = commands.add_parser(name, help=about, description=about)
         own.set_defaults(module=module)
-        if module in ("operate", "explain", "submit", "doctor"):
+        if module in ("operate", "explain", "submit", "doctor", "watch"):
             own.add_argument("--fleet", metavar="NAMESPACE", help="which fleet, if several run")
             own.add_argument("--timeout", type=float, default=10.0, help="seconds to wait for it")
         return own
@@ -180,6 +180,12 @@ def build_parser() -> argparse.ArgumentParser:
     )
     explain.add_argument("--run", type=Path, metavar="DIR", help="a finished run, not a live fleet")
     explain.add_argument("--json", action="store_true")
+
+    report = command("report", "report", "write the web page of a finished run")
+    report.add_argument("run", type=Path, metavar="DIR", help="the --out of simulate or up")
+    watch = command("watch", "watch", "serve the web page of a running fleet, read-only")
+    watch.add_argument("--host", default="127.0.0.1", help="0.0.0.0 shows it to the network")
+    watch.add_argument("--port", type=whole, default=8420, help="default 8420; 0 for any free one")
     return parser
 
 

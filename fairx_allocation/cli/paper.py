@@ -11,7 +11,7 @@ from fairx_allocation.learning.settings import Selection
 from fairx_allocation.model.checks import check_number
 from fairx_allocation.report import charts
 from fairx_allocation.simulation.comparison import in_processes, paired_interval
-from fairx_allocation.simulation.runs import write_csv
+from fairx_allocation.simulation.folder import write_csv
 
 COUNTS = (0, 1, 2, 3, 5, 8)  # of neighbours
 TITLES = ("Fairness (Jain)", "Explainability", "Average reward")

@@ -25,7 +25,7 @@ from fairx_allocation.policy.catalog import make_policy, network_of
 from fairx_allocation.policy.network import Network
 from fairx_allocation.policy.observation import FEATURES
 from fairx_allocation.report import charts
-from fairx_allocation.simulation.runs import write_csv
+from fairx_allocation.simulation.folder import write_csv
 
 S = TypeVar("S", bound=Settings)
 

@@ -14,11 +14,14 @@ from fairx_allocation.cli.tables import print_figures, print_unfinished
 from fairx_allocation.dispatch.roster import FLAT
 from fairx_allocation.journal.store import read_journal
 from fairx_allocation.model.scenario import Scenario
+from fairx_allocation.report.page import write_run_page
 from fairx_allocation.ros import simulated
 from fairx_allocation.ros.client import FleetClient, FleetUnreachable, connect
+from fairx_allocation.ros.follower import Follower
 from fairx_allocation.ros.supervisor import Supervisor, config_folder
 from fairx_allocation.simulation import runs
 from fairx_allocation.simulation.figures import battery_figures, summarize
+from fairx_allocation.simulation.folder import JOURNAL, write_results, write_trail
 
 DEMO_TIME_SCALE = {"kinematic": 20.0, "gazebo": 2.0}
 POLL = 0.5  # wall-clock seconds
@@ -30,6 +33,8 @@ class Watch:
     """What we learn while the fleet runs."""
 
     scenario: Scenario
+    recording: bool
+    follower: Follower | None = None
     interrupted: bool = False
     time: float = 0.0
     metres: dict[str, float] = field(default_factory=lambda: defaultdict(float))
@@ -39,13 +44,16 @@ class Watch:
 
     def follow(self, fleet: FleetClient, supervisor: Supervisor) -> None:
         fleet.on_explanation(print_assignment)
-        calm = 0
+        follower, calm = Follower(fleet) if self.recording else None, 0
         while calm < 2 and not self.interrupted:  # twice, as an order may be on its way
             fleet.spin(POLL)
             for name in supervisor.revive():
                 print(f"The {name} node died; restarting it.", flush=True)
             try:
                 status = fleet.status()
+                if follower:
+                    follower.follow(status)
+                    self.follower = follower
             except FleetUnreachable:
                 continue
             self.note(status)
@@ -100,18 +108,20 @@ def up(options: Namespace) -> int:
     with simulated.claim_simulation(), tempfile.TemporaryDirectory(prefix="fairx-") as scratch:
         folder = options.out or Path(scratch)
         scenario, nodes = simulation.prepare(folder)
-        watch = Watch(scenario)
+        watch = Watch(scenario, recording=bool(options.out))
         print(
             f"Starting {len(nodes)} processes under {simulated.SIMULATION} for "
             f"{len(watch.scenario.robots)} robots and {len(watch.scenario.tasks)} tasks, "
-            f"at {scale:g} times real time. Ctrl-C stops them.",
+            f"at {scale:g} times real time. `fairx watch` shows them; Ctrl-C stops them.",
             flush=True,
         )
         run_nodes(Supervisor(nodes), watch)
-        if (folder / runs.JOURNAL).exists():
+        if (folder / JOURNAL).exists():
             conclude(watch, folder, options.policy)
-    if options.out:
-        print(f"Results are in {options.out}")
+        if watch.follower:
+            story = watch.follower.story
+            write_trail(folder, story.robots, story.about["importance"])
+            print(f"Results are in {folder}; open {write_run_page(folder, scenario)}")
     return 130 if watch.interrupted else 0
 
 
@@ -130,10 +140,10 @@ def run_nodes(supervisor: Supervisor, watch: Watch) -> None:
 
 def conclude(watch: Watch, folder: Path, policy: str) -> None:
     scenario = watch.scenario
-    with read_journal(folder / runs.JOURNAL) as journal:
+    with read_journal(folder / JOURNAL) as journal:
         records = journal.records()
     figures = summarize(scenario, records, watch.metres, watch.time) | battery_figures(watch.lowest)
-    runs.write_results(folder, scenario, records, figures)
+    write_results(folder, scenario, records, figures)
     table = {f"{policy} (live)": figures}
     print()
     if not watch.interrupted:

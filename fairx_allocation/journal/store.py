@@ -62,11 +62,13 @@ def decode(text: str) -> Record:
 
 
 @contextmanager
-def readable(path: Path, faults: tuple[type[Exception], ...] = FAULTS) -> Iterator[None]:
+def readable(
+    path: Path, kind: str = "a journal", faults: tuple[type[Exception], ...] = FAULTS
+) -> Iterator[None]:
     try:
         yield
     except faults as error:
-        raise InputError(f"{path}: cannot be used as a journal: {error}") from None
+        raise InputError(f"{path}: cannot be used as {kind}: {error}") from None
 
 
 class Event(NamedTuple):
@@ -102,6 +104,20 @@ class Reader:
     def events(self) -> int:
         """Return how many changes it has ever taken."""
         return self.db.execute("SELECT max(rowid) FROM events").fetchone()[0] or 0
+
+    def events_after(self, number: int, most: int) -> dict[int, Event]:
+        query = "SELECT rowid, * FROM events WHERE rowid > ? ORDER BY rowid LIMIT ?"
+        return {row[0]: Event(*row[1:]) for row in self.db.execute(query, [number, most])}
+
+    def complete_from(self, number: int) -> float:
+        """Return the time from which the events after that one tell all."""
+        later = self.events_after(number, 1)
+        return next((event.time for key, event in later.items() if key > 1), 0.0)
+
+    def open_after(self, number: int, most: int) -> dict[int, str]:
+        """Return the ids of open tasks, by their numbers."""
+        query = f"SELECT rowid, id FROM tasks WHERE rowid > ? AND status IN ({OPEN}) ORDER BY rowid"
+        return dict(self.db.execute(f"{query} LIMIT ?", [number, most]))
 
     def records(self) -> list[Record]:
         return [
@@ -148,7 +164,8 @@ def read_journal(path: Path) -> Iterator[Reader]:
     existing = f"{path.resolve().as_uri()}?mode=rw"
     with readable(path):
         connection = sqlite3.connect(existing, uri=True)
-    with closing(connection), readable(path, (sqlite3.Error, json.JSONDecodeError, zlib.error)):
+    damage = (sqlite3.Error, json.JSONDecodeError, zlib.error)
+    with closing(connection), readable(path, faults=damage):
         with readable(path):
             reader = Reader(connection)
         yield reader

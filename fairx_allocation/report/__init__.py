@@ -1,1 +1,1 @@
-"""Charts."""
+"""The web pages and the charts."""

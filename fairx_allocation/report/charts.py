@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from fairx_allocation.model.floor import Array
+from fairx_allocation.simulation.comparison import Point
 
 DOTS_PER_INCH = 110
 KEPT, DROPPED = "tab:blue", "0.75"
@@ -29,9 +30,8 @@ def plain(text: str) -> str:
 
 
 def wait_against_fairness(
-    path: Path, scenarios: Mapping[str, Mapping[str, Sequence[tuple[float, float, float]]]]
+    path: Path, scenarios: Mapping[str, Mapping[str, Sequence[Point]]]
 ) -> None:
-    """Each policy has points of (threshold, Jain index, mean wait)."""
     figure, axes = panels(len(scenarios), 4.2, 5.0)
     for one, (title, policies) in zip(axes, scenarios.items(), strict=True):
         for index, (name, points) in enumerate(policies.items()):

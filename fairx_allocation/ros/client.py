@@ -1,5 +1,6 @@
 """The command line's connection to a running fleet."""
 
+import json
 import math
 import os
 import time
@@ -20,7 +21,7 @@ from fairx_allocation.model.robot import check_name
 from fairx_allocation.model.submission import Submitted
 from fairx_allocation.ros import convert
 from fairx_allocation.ros.health import checks_in
-from fairx_allocation.ros.wiring import STREAM
+from fairx_allocation.ros.wiring import LATCHED, STREAM
 
 STATUS_SERVICE = "/fleet/get_status"
 SETTLE = 0.25  # seconds to listen for a second fleet before taking the first
@@ -68,6 +69,13 @@ class FleetClient:
     def on_explanation(self, callback: Callable[[Any], None]) -> None:
         topic = f"{self.namespace}/fleet/explanations"
         self.node.create_subscription(msg.Explanation, topic, callback, STREAM)
+
+    def on_importance(self, callback: Callable[[Any], None]) -> None:
+        topic = f"{self.namespace}/fleet/importance"
+        self.node.create_subscription(msg.FeatureImportance, topic, callback, LATCHED)
+
+    def history(self, bookmark: dict[str, Any]) -> dict[str, Any]:
+        return json.loads(self._call(srv.GetHistory, "get_history", **bookmark).json)
 
     def status(self) -> Any:
         return self._call(srv.GetStatus, "get_status")

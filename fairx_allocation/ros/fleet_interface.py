@@ -1,5 +1,6 @@
 """The topics and services of an active allocator."""
 
+import json
 import math
 import time
 from collections import deque
@@ -24,6 +25,7 @@ from fairx_allocation.model.checks import MAX_TEXT, InputError, check_choice, lo
 from fairx_allocation.model.robot import Robot
 from fairx_allocation.model.task import Task
 from fairx_allocation.policy import compiler
+from fairx_allocation.report.feed import Feed
 from fairx_allocation.ros import convert, markers, views
 from fairx_allocation.ros.listener import FleetListener
 from fairx_allocation.ros.parameters import AllocatorParameters
@@ -56,6 +58,7 @@ class FleetInterface:
         self.diagnostics = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self.markers = node.create_publisher(MarkerArray, "fleet/markers", NEWEST)
         self.site_markers = markers.site_markers(self.book.site)
+        self.feed = Feed(self.book.site, allocator.journal, self.book.journal)
         self.closed, guarded = False, self._until_closed
         self.listener = FleetListener(node, guarded(self._on_report))
         self.inbox = subscribe(node, msg.Task, "fleet/tasks", guarded(self._on_task), STREAM)
@@ -66,6 +69,7 @@ class FleetInterface:
                 (srv.GetTask, "get_task", self._get_task),
                 (srv.Explain, "explain", self._explain),
                 (srv.GetStatus, "get_status", self._get_status),
+                (srv.GetHistory, "get_history", self._get_history),
                 (srv.CommandTask, "command_task", self._command),
                 (srv.PauseRobots, "pause_robots", self._pause),
             )
@@ -172,6 +176,7 @@ class FleetInterface:
     def _on_report(self, report: Report, robot: Robot) -> None:
         self.book.hear(report, robot, self.now())
         self._step()
+        self.feed.hear(report, self.now())
         if report.journal not in ("", self.book.journal) and robot.name not in self.overheard:
             topic, callback = f"{robot.name}/assignment", self._until_closed(self._on_overheard)
             self.overheard[robot.name] = subscribe(
@@ -248,6 +253,12 @@ class FleetInterface:
 
     def _get_status(self, _request: Any, response: Any) -> Any:
         views.fill_status(response, self.allocator, self.now())
+        return response
+
+    def _get_history(self, request: Any, response: Any) -> Any:
+        self._narrate()
+        bookmark = request.journal, request.task, request.event, request.time
+        response.json = json.dumps(self.feed.after(*bookmark, self.now()))
         return response
 
     def _command(self, request: Any, response: Any) -> Any:

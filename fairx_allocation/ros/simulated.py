@@ -11,7 +11,8 @@ from fairx_allocation.model.checks import InputError, check_number
 from fairx_allocation.model.scenario import Scenario, load_scenario, save_scenario
 from fairx_allocation.ros.parameters import MAX_TIME_SCALE
 from fairx_allocation.ros.processes import Process, agents, allocation
-from fairx_allocation.simulation import placement, runs
+from fairx_allocation.simulation import placement
+from fairx_allocation.simulation.folder import JOURNAL, prepare_folder
 from fairx_allocation.simulation.world import write_world
 
 SIMULATION = "/sim"
@@ -38,7 +39,7 @@ class Simulation:
         scenario = placement.spread_out(scenario)
         inputs = folder.resolve() / "scenario"
         others = self._gazebo(inputs / "world.sdf") if self.simulator == "gazebo" else []
-        runs.prepare_folder(folder, scenario, self.policy, self.seed)
+        prepare_folder(folder, scenario, self.policy, self.seed)
         save_scenario(replace(scenario, tasks=()), inputs / "site.yaml")  # quick for all to read
         if others:
             write_world(scenario, self.time_scale, inputs / "world.sdf")
@@ -48,7 +49,7 @@ class Simulation:
 
     def _nodes(self, scenario: Scenario, inputs: Path) -> list[Process]:
         site, file, scale = inputs / "site.yaml", self.parameter_file, float(self.time_scale)
-        journal = str(inputs.parent / runs.JOURNAL)
+        journal = str(inputs.parent / JOURNAL)
         allocator, importance = allocation(site, SIMULATION, self.policy, journal, file)
         with_tasks = {**allocator.parameters, "scenario": str(inputs / "scenario.yaml")}
         names = [robot.name for robot in scenario.robots]

@@ -4,12 +4,13 @@ import ctypes
 import os
 import signal
 import subprocess
+import sys
 import time
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from ament_index_python import get_package_prefix, get_package_share_path
+from ament_index_python import PackageNotFoundError, get_package_prefix
 
 from fairx_allocation.model.checks import InputError
 from fairx_allocation.ros.processes import PACKAGE, Process
@@ -19,12 +20,19 @@ GRACE = 5.0  # seconds between asking a process to stop and killing it
 PR_SET_PDEATHSIG = 1
 
 
+def install_prefix() -> Path:
+    try:
+        return Path(get_package_prefix(PACKAGE))
+    except (OSError, PackageNotFoundError):  # pip's environments are not on AMENT_PREFIX_PATH
+        return Path(sys.prefix)
+
+
 def config_folder() -> Path:
-    return get_package_share_path(PACKAGE) / "config"
+    return install_prefix() / "share" / PACKAGE / "config"
 
 
 def command_of(process: Process) -> tuple[str, ...]:
-    executable = Path(get_package_prefix(PACKAGE), "lib", PACKAGE, process.executable)
+    executable = install_prefix() / "lib" / PACKAGE / process.executable
     node = (str(executable), "--ros-args", *process.ros_arguments(), "--log-level", "warn")
     return process.command or node
 

@@ -2,11 +2,13 @@
 
 import math
 import signal
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from multiprocessing import Pool
 from pathlib import Path
+from statistics import fmean
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -18,6 +20,7 @@ from fairx_allocation.simulation.figures import Figures
 from fairx_allocation.simulation.runs import at_its_best, evaluate
 
 Result = TypeVar("Result")
+Point = tuple[float, ...]  # threshold, Jain index, mean wait
 
 drawn = lru_cache(maxsize=4)(load_scenario)
 
@@ -47,6 +50,33 @@ def in_processes(work: Callable[..., Result], calls: Iterable[Sequence[Any]]) ->
     with Pool(None, signal.signal, (signal.SIGINT, signal.SIG_IGN)) as pool:
         for result in [pool.apply_async(work, arguments) for arguments in calls]:
             yield result.get()
+
+
+def by_policy(results: Mapping[Trial, Figures], scenario: Path) -> dict[str, list[Figures]]:
+    """Return each policy's runs at the scenario's own threshold."""
+    runs = defaultdict(list)
+    for trial, figures in results.items():
+        if trial.scenario == scenario and trial.threshold is None:
+            runs[trial.policy].append(figures)
+    return runs
+
+
+def means(runs: Sequence[Figures], keys: Iterable[str]) -> Figures:
+    """A figure that some run lacks is left out."""
+    return {key: fmean(run[key] for run in runs) for key in keys if all(key in run for run in runs)}
+
+
+def trade_off(results: Mapping[Trial, Figures], scenario: Path, policy: str) -> list[Point]:
+    """Return a point for each threshold that the policy was given, or else its only one."""
+    runs = defaultdict(list)
+    for trial, figures in results.items():
+        if trial[:2] == (scenario, policy) and "jain" in figures:
+            runs[trial.threshold].append(figures)
+    return [
+        (threshold or 0.0, *(fmean(run[key] for run in own) for key in ("jain", "mean_wait")))
+        for threshold, own in runs.items()
+        if threshold is not None or len(runs) == 1
+    ]
 
 
 def paired_interval(ours: ArrayLike, theirs: ArrayLike) -> tuple[float, float]:

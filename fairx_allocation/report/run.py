@@ -1,0 +1,104 @@
+"""The story of a finished run, from its folder."""
+
+import csv
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from fairx_allocation.dispatch.records import Record
+from fairx_allocation.journal.store import read_journal, readable
+from fairx_allocation.model.floor import Floor, Pose, length
+from fairx_allocation.model.robot import Robot
+from fairx_allocation.model.scenario import Scenario
+from fairx_allocation.report.drawing import drawing
+from fairx_allocation.report.excerpts import Bookmark, excerpt
+from fairx_allocation.report.story import Series, Story, note
+from fairx_allocation.simulation.body import Move
+from fairx_allocation.simulation.figures import evenness_over_time
+from fairx_allocation.simulation.folder import JOURNAL, MOVES, read_about, read_trail
+
+MAX_EVENTS = 250_000  # the page of a longer run shows its end
+SAMPLES = 300  # of the shares
+LEAP = 1.0  # metres between two reports, from which the way between may have led round a wall
+ERRANDS = {  # what a robot does on its way, and afterwards
+    "parking": ("driving to park", "idle"),
+    "home": ("driving home", "idle"),
+    "charger": ("driving to charge", "charging"),
+}
+
+
+def story_of(folder: Path, scenario: Scenario) -> Story:
+    with read_journal(folder / JOURNAL) as journal:
+        first = max(0, journal.events() - MAX_EVENTS)
+        story = Story(folder.resolve().name, drawing(scenario.site), journal.complete_from(first))
+        story.add_tasks(excerpt(journal, Bookmark(0, first), MAX_EVENTS)[0])
+        records, last_event = journal.records(), journal.time()
+    (policy, seed), (trail, importance) = read_about(folder), read_trail(folder)
+    for robot in scenario.robots:
+        assert robot.start is not None
+        own = story.robots[robot.name]
+        own |= trail.get(robot.name, {}) | {"share": []}  # as in the summary, nothing fades
+        reported = along_routes(own["track"], scenario.site.floor, robot)
+        own["track"] = list(reported) or [[0.0, *robot.start[:2]]]
+    if (moves := folder / MOVES).exists():
+        with readable(moves, "a table of moves"):
+            add_moves(story, read_moves(moves))
+    story.end = max(round(last_event, 2), *(own["track"][-1][0] for own in story.robots.values()))
+    add_shares(story, scenario, records)
+    story.about |= {
+        "notes": [f"policy {policy}", f"seed {seed}"],
+        "measure": scenario.site.fairness.measure,
+        "threshold": scenario.site.fairness.threshold,
+        "importance": importance,
+    }
+    story.forget_before(story.start)
+    return story
+
+
+def read_moves(path: Path) -> Iterator[Move]:
+    with path.open(newline="", encoding="utf-8") as file:
+        for row in csv.DictReader(file):
+            numbers = {key: round(float(row[key]), 2) for key in Move._fields[1:-1]}
+            yield Move(robot=row["robot"], target=row["target"], **numbers)
+
+
+def add_moves(story: Story, moves: Iterable[Move]) -> None:
+    for move in moves:
+        track, doing = (story.robots[move.robot][key] for key in ("track", "doing"))
+        if track[-1][0] < move.start:
+            track.append([move.start, move.x0, move.y0])
+        track.append([move.end, move.x1, move.y1])
+        if doing and doing[-1][0] >= move.start:  # it did not stop in between
+            doing.pop()
+        on_the_way, afterwards = ERRANDS.get(move.target, ("idle", "idle"))
+        note(doing, move.start, on_the_way, "")
+        note(doing, move.end, afterwards, "")
+
+
+def along_routes(track: Series, floor: Floor, robot: Robot) -> Iterator[list[float]]:
+    """A fast simulation reports its poses metres apart."""
+    yield from track[:1]
+    floor = floor.for_radius(robot.radius)
+    for (began, *origin), (ended, *goal) in pairwise(track):
+        ends = Pose(*origin), Pose(*goal)
+        route = floor.route(*ends) if Pose.gap(*ends) > LEAP else []
+        if length(route) <= 1.2 * robot.speed * (ended - began):
+            for count, corner in enumerate(route[1:-1], start=2):
+                time = began + (ended - began) * length(route[:count]) / length(route)
+                yield [round(value, 2) for value in (time, *corner[:2])]
+        yield [ended, *goal]
+
+
+def add_shares(story: Story, scenario: Scenario, records: Sequence[Record]) -> None:
+    times = np.linspace(story.start, story.end, SAMPLES)
+    metres = []
+    for robot in scenario.robots:
+        at, x, y = np.array(story.robots[robot.name]["track"]).T
+        metres.append(np.interp(times, at, np.r_[0, np.hypot(np.diff(x), np.diff(y)).cumsum()]))
+    evenness = evenness_over_time(scenario, records, np.array(metres), times)
+    for time, (jain, shares, _) in zip(times.tolist(), evenness, strict=True):
+        note(story.jain, time, round(jain, 3))
+        for name, share in shares.items():
+            note(story.robots[name]["share"], time, round(share, 2))
