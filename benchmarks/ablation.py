@@ -26,16 +26,10 @@ TEST_SEED = 1_000_000
 
 
 def measure(training, test, formula):
-    curriculum = Curriculum(
-        GENERAL, training.seed, test.workers, training.validation, training.fairness
-    )
-    trainer = Trainer(training, curriculum)
+    trainer = Trainer(training, Curriculum.of(training, test.workers))
     for _ in trainer.run():
         pass
-    network, test = (
-        trainer.network.export(training.neighbors),
-        replace(test, fair=training.fairness),
-    )
+    network, test = trainer.last, replace(test, fair=training.fairness)
     ours = Outcome(*np.array(test.validate(actor_of(network))).T)
     decisions = contrasts_of(
         [play(world, actor_of(network), True) for world in test.validation[:20]]

@@ -7,7 +7,7 @@ import numpy as np
 
 from fairx_allocation.cli.tables import print_table
 from fairx_allocation.learning import mahmood as tabular
-from fairx_allocation.learning.settings import Selection
+from fairx_allocation.learning.settings import Selection, overridden
 from fairx_allocation.model.checks import check_number
 from fairx_allocation.report import charts
 from fairx_allocation.simulation.comparison import in_processes, paired_interval
@@ -67,16 +67,19 @@ def mahmood(options: Namespace, seeds: int) -> None:
 
 
 def ryabtsev(options: Namespace, seeds: int) -> None:
-    from fairx_allocation.cli import train  # only this experiment needs torch
+    # Only this experiment needs torch.
+    from fairx_allocation.cli.train import save_importance
     from fairx_allocation.learning import selection
+    from fairx_allocation.learning.curriculum import Curriculum
+    from fairx_allocation.learning.qnetwork import trainable_network
     from fairx_allocation.learning.ryabtsev import RETRAINING, retrained
 
     print("The method of Ryabtsev et al. on our environment: they do not describe theirs.")
-    network, training = train.learned(options.policy), train.given(RETRAINING, options)
-    curriculum = train.curriculum_of(training, options)
+    network, training = trainable_network(options.policy), overridden(RETRAINING, vars(options))
+    curriculum = Curriculum.of(training, options.workers)
     widened = replace(network, slots=max(COUNTS))
     measured = selection.record_and_mask(widened, selection.recorded_scenarios(curriculum))
-    train.save_importance(measured, Selection.threshold, options.out / "ryabtsev_importance")
+    save_importance(measured, Selection.threshold, options.out / "ryabtsev_importance")
     waits = np.empty((seeds, len(COUNTS)))
     for seed in range(seeds):
         for index, count in enumerate(COUNTS):

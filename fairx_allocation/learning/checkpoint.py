@@ -32,7 +32,7 @@ def resumable(trainer: Trainer, path: Path, resume: bool) -> Iterator[Progress]:
             trainer.state = State(**saved["state"])
         except (pickle.UnpicklingError, EOFError, KeyError, RuntimeError, TypeError):
             raise InputError(f"{path}: is damaged, or no checkpoint of ours") from None
-        yield from (Progress(*row) for row in list(trainer.state.curve))
+        yield from trainer.curve
     for progress in trainer.run():
         states = {name: part.state_dict() for name, part in parts.items()}  # type: ignore[attr-defined]
         draft = path.with_name(path.name + ".part")

@@ -1,5 +1,6 @@
 """The worlds that a training run learns from and is judged on."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -11,6 +12,7 @@ import numpy as np
 from fairx_allocation.learning import families
 from fairx_allocation.learning.compiled.state import Actor
 from fairx_allocation.learning.costs import DRIVING, Outcome, cost, in_threads, outcome
+from fairx_allocation.learning.settings import Training
 from fairx_allocation.learning.world import World
 
 Draw = Callable[[np.random.Generator], World]
@@ -30,6 +32,13 @@ class Curriculum:
     held_out: int  # worlds of each family
     fair: bool = True
     guard: float = 0.0  # more cost for unfairness, where robots have tasks enough to even it out
+
+    @classmethod
+    def of(
+        cls, training: Training, workers: int | None, draws: Mapping[str, Draw] = GENERAL
+    ) -> "Curriculum":
+        workers = workers or os.cpu_count() or 1
+        return cls(draws, training.seed, workers, training.validation, training.fairness)
 
     @property
     def driving(self) -> list[float]:

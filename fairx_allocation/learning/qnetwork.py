@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from fairx_allocation.learning.compiled.episode import Episode
 from fairx_allocation.learning.compiled.state import DECISION, EXPLICIT, INPUTS, SIGN
 from fairx_allocation.model.checks import InputError
+from fairx_allocation.policy.catalog import make_policy, network_of
 from fairx_allocation.policy.network import Network
 from fairx_allocation.policy.observation import FEATURES, SETTINGS, TASK_WIDTH
 
@@ -56,14 +57,16 @@ def contrasts_of(episodes: Sequence[Episode]) -> Contrasts:
     return Contrasts(torch.from_numpy(decision), *parts, torch.from_numpy(distinct // 2))
 
 
-def check_trainable(network: Network) -> None:
-    first = network.layers[0]
-    if (
-        len(network.layers) != 2
-        or first.shape[1] != 2 + BLOCKS * UNITS
-        or first[:, :2].sum(axis=1).any()
-    ):
-        raise InputError("only a network that `fairx train` has made can be trained further")
+def trainable_network(policy: str) -> Network:
+    """Return the named policy's network, if it has the shape that `QNetwork` can adopt."""
+    if (network := network_of(make_policy(policy))) is None:
+        raise InputError(f"the policy {policy!r} has no network: give `fairx` or a weights file")
+    first, *rest = network.layers
+    if len(rest) != 1 or first.shape[1] != 2 + BLOCKS * UNITS or first[:, :2].sum(axis=1).any():
+        raise InputError(
+            f"{policy}: only a network that `fairx train` has made can be trained further"
+        )
+    return network
 
 
 class QNetwork(nn.Module):

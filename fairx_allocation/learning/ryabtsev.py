@@ -18,7 +18,7 @@ def retrained(
 ) -> float:
     """Return the wait over the formula's, on test worlds that are the same for every count."""
     training = replace(training, neighbors=neighbors, seed=seed)
-    trainer = Trainer(training, replace(curriculum, seed=seed), start, start.features)
+    trainer = Trainer(training, replace(curriculum, seed=seed), start)
     for _ in trainer.run():
         pass
     test = replace(curriculum, seed=TEST_SEED + seed, held_out=TEST_WORLDS * training.validation)

@@ -3,27 +3,24 @@
 import timeit
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
 from fairx_allocation.dispatch.book import Book, Step
 from fairx_allocation.explain.importance import Importance, Sample, measure, samples
+from fairx_allocation.learning.costs import actor_of
 from fairx_allocation.learning.curriculum import Curriculum
 from fairx_allocation.learning.families import TRAINING
+from fairx_allocation.learning.settings import Training
+from fairx_allocation.learning.trainer import Trainer
 from fairx_allocation.learning.world import as_scenario
+from fairx_allocation.model.checks import InputError
 from fairx_allocation.model.scenario import Scenario
 from fairx_allocation.policy.network import Network
 from fairx_allocation.policy.scored import ScoredPolicy
 from fairx_allocation.simulation.events import Simulator
 
 RECORDED_WORLDS = 3  # of each family
-
-
-class Saving(NamedTuple):
-    inputs: int
-    microseconds: float  # for the network to value a thousand options
-    slots: int
 
 
 def recorded_scenarios(curriculum: Curriculum) -> list[Scenario]:
@@ -49,6 +46,8 @@ def without_the_unimportant(network: Network, importance: Importance, threshold:
     rows = [
         row for row, name in enumerate(network.features) if importance.features[name] >= threshold
     ]
+    if not rows:
+        raise InputError("no input has changed any decision, so there is nothing to select from")
     # Slots are filled nearest first, so only the last ones can go.
     slots = max(
         (slot + 1 for slot, value in enumerate(importance.slots) if value >= threshold), default=0
@@ -59,7 +58,21 @@ def without_the_unimportant(network: Network, importance: Importance, threshold:
     )
 
 
-def size_of(network: Network) -> Saving:
+def retrainer(
+    trimmed: Network, generations: int, training: Training, curriculum: Curriculum
+) -> Trainer:
+    seed = training.seed + 1
+    again = replace(training, rounds=0, generations=generations, neighbors=trimmed.slots, seed=seed)
+    return Trainer(again, replace(curriculum, seed=seed), trimmed)
+
+
+def fresh_cost(network: Network, curriculum: Curriculum) -> float:
+    """Return the cost on worlds that have chosen neither the full policy nor the smaller one."""
+    jury = replace(curriculum, seed=curriculum.seed + 2)
+    return jury.mean_cost(jury.validate(actor_of(network)))
+
+
+def microseconds(network: Network) -> float:
+    """Time the valuing of a thousand options."""
     inputs = np.random.default_rng(0).normal(size=(1000, len(network.features)))
-    seconds = min(timeit.repeat(lambda: network.value(inputs), number=20, repeat=10)) / 20
-    return Saving(len(network.features), 1e6 * seconds, network.slots)
+    return 1e6 * min(timeit.repeat(lambda: network.value(inputs), number=20, repeat=10)) / 20

@@ -1,8 +1,12 @@
 """The settings of a training run. The command line offers each as an option."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any, TypeVar
 
 from fairx_allocation.model.checks import Settings, setting
+
+Kind = TypeVar("Kind", bound=Settings)
 
 
 @dataclass(frozen=True)
@@ -31,3 +35,9 @@ class Selection(Settings):
     threshold: float = setting(0.06, "importance under which an input or a slot is dropped", 0, 1)
     tolerance: float = setting(0.01, "the loss of efficiency to accept; 0.01 is about 1%", 0, 10)
     retraining: int = setting(60, "generations for the smaller policy", 0, 100_000)
+
+
+def overridden(defaults: Kind, given: Mapping[str, Any]) -> Kind:
+    """Other names, and values that are None, change nothing."""
+    names = (field.name for field in fields(defaults))
+    return replace(defaults, **{name: given[name] for name in names if given.get(name) is not None})

@@ -2,8 +2,8 @@
 
 import copy
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from functools import partial
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -83,15 +83,19 @@ class Trainer:
         start: Network | None = None,
         features: Sequence[str] = FEATURES,
     ) -> None:
+        """A network to `start` from brings its own features."""
         torch.set_num_threads(1)  # the cores are for episodes
         self.training, self.margins = training, FINISHING if start else OPENING
         self.curriculum = replace(curriculum, guard=self.margins.guard)
         self.state = State(curriculum.driving, self.margins.boost)
-        self.network = QNetwork(features, self._generator())
+        self.network = QNetwork(start.features if start else features, self._generator())
         if start:
             self.network.adopt(start)
         self.temporal = TemporalDifference(self.network, self._generator())
-        self.formula = self.curriculum.validate(FORMULA)
+
+    @cached_property
+    def formula(self) -> list[Outcome]:
+        return self.curriculum.validate(FORMULA)
 
     @property
     def steps(self) -> int:
@@ -106,6 +110,16 @@ class Trainer:
         network = copy.deepcopy(self.network)
         network.load_state_dict(self.state.best)
         return network.export(self.training.neighbors)
+
+    @property
+    def curve(self) -> list[Progress]:
+        return [Progress(*row) for row in self.state.curve]
+
+    @property
+    def about_best(self) -> dict[str, object]:
+        """How the best network was made, for its weights file."""
+        best = [progress for progress in self.curve if progress.kept][-1]
+        return asdict(self.training) | {"step": best.step, "gain": best.gain}
 
     def run(self) -> Iterator[Progress]:
         """Yield at each validation, which is also when a checkpoint may be taken."""

@@ -42,10 +42,7 @@ SITE = {
 
 
 def trainer(training, workers=2, **more):
-    curriculum = Curriculum(
-        CLUSTERED, training.seed, workers, training.validation, training.fairness
-    )
-    return Trainer(training, curriculum, **more)
+    return Trainer(training, Curriculum.of(training, workers, CLUSTERED), **more)
 
 
 def finished(training, workers=2):
@@ -137,8 +134,7 @@ def test_the_boost_raises_explainability_towards_epsilon(monkeypatch):
     shipped = make_policy("fairx").network
     training = Training(rounds=0, generations=20, validation=2, epsilon=0.9, neighbors=3)
     boosted, plain = (
-        list(trainer(replace(training, boost=on), start=shipped, features=shipped.features).run())
-        for on in (True, False)
+        list(trainer(replace(training, boost=on), start=shipped).run()) for on in (True, False)
     )
     assert boosted[-1].explainability > plain[-1].explainability + 0.015
 
