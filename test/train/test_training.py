@@ -110,9 +110,10 @@ def test_a_seed_gives_the_same_weights_with_any_number_of_workers_and_across_a_r
     )
     with pytest.raises(InputError, match="made with another pairs"):
         next(resumable(trainer(replace(TINY, pairs=6)), path, resume=True))
-    path.write_bytes(path.read_bytes()[:500])
-    with pytest.raises(InputError, match="checkpoint: is damaged"):
-        next(resumable(trainer(TINY), path, resume=True))
+    for damaged in (path.read_bytes()[:500], path.read_bytes()[:10_000], b"robots: []"):
+        path.write_bytes(damaged)
+        with pytest.raises(InputError, match="checkpoint: is damaged"):
+            next(resumable(trainer(TINY), path, resume=True))
 
 
 @pytest.mark.parametrize("part", ["exploration", "fairness", "boost", "reset", "pruning"])
