@@ -84,7 +84,8 @@ def select(
     stem = options.out.with_suffix("")
     print("Recording decisions, and masking each input and each neighbour slot...", flush=True)
     scenarios = [demand.scenario] if demand else selection.recorded_scenarios(curriculum)
-    measured = selection.record_and_mask(network, scenarios)
+    kept = Path(f"{stem}.importance.checkpoint")
+    measured = selection.measure_once(network, scenarios, curriculum, kept)
     save_importance(measured, choosing.threshold, Path(f"{stem}.importance"))
 
     trimmed = selection.without_the_unimportant(network, measured, choosing.threshold)
@@ -165,4 +166,7 @@ def prepared(options: Namespace) -> Path:
     if out.is_dir():
         raise InputError(f"{out}: is a folder; --out names the weights file")
     out.parent.mkdir(parents=True, exist_ok=True)
+    if not options.resume:  # or resuming this run would come upon an earlier run's selection
+        for stage in ("importance", "smaller"):
+            out.with_suffix(f".{stage}.checkpoint").unlink(missing_ok=True)
     return out

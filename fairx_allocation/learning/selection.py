@@ -1,8 +1,11 @@
 """Feature selection after Ryabtsev et al.: record, mask, threshold, retrain, accept."""
 
+import json
 import timeit
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -40,6 +43,19 @@ def record_and_mask(network: Network, scenarios: Iterable[Scenario]) -> Importan
     for scenario in scenarios:
         Simulator(scenario, ScoredPolicy(network, routed=False), observer=keep).run()
     return measure(network, recorded)
+
+
+def measure_once(
+    network: Network, scenarios: Iterable[Scenario], curriculum: Curriculum, path: Path
+) -> Importance:
+    """Keep the importance in a file, unrounded, for a resumed run to select the same inputs."""
+    about = [network.digest, curriculum.seed, curriculum.fair, *curriculum.draws]
+    with suppress(FileNotFoundError, ValueError, LookupError, TypeError):
+        if (saved := json.loads(path.read_bytes()))["about"] == about:
+            return Importance(*saved["importance"])
+    importance = record_and_mask(network, scenarios)
+    path.write_text(json.dumps({"about": about, "importance": importance}), encoding="utf-8")
+    return importance
 
 
 def without_the_unimportant(network: Network, importance: Importance, threshold: float) -> Network:

@@ -41,6 +41,13 @@ SITE = {
 }
 
 
+@pytest.fixture
+def short_worlds(monkeypatch):
+    monkeypatch.setattr("fairx_allocation.learning.families.MOST_TASKS", 60)
+    monkeypatch.setattr("fairx_allocation.learning.selection.RECORDED_WORLDS", 1)
+    monkeypatch.setattr("fairx_allocation.learning.trainer.SAMPLE", 5)
+
+
 def trainer(training, workers=2, **more):
     return Trainer(training, Curriculum.of(training, workers, CLUSTERED), **more)
 
@@ -164,6 +171,21 @@ def test_train_writes_weights_that_run_with_curves_and_a_checkpoint(tmp_path, ca
         )
         == 0
     )
+
+
+def test_a_resumed_run_selects_only_once_whatever_an_earlier_run_left(
+    tmp_path, monkeypatch, short_worlds
+):
+    out = tmp_path / "w.json"
+    options = ["--policy=fairx", "--rounds=0", "--generations=0", "--retraining=1", *SMALL]
+    train = partial(fairx, "train", *options, "--tolerance=10", "--out", out)
+    assert train("--seed=1") == 0
+    assert train("--no-selection") == 0  # as if interrupted before that stage
+    assert train("--resume") == 0
+    weights = out.read_text()
+    monkeypatch.delattr("fairx_allocation.learning.selection.record_and_mask")
+    assert train("--resume") == 0
+    assert out.read_text() == weights and "selection" in json.loads(weights)["training"]
 
 
 def test_fine_tuning_writes_nothing_unless_it_is_better_on_held_out_demand(tmp_path, capsys):
