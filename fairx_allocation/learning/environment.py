@@ -158,10 +158,8 @@ class FleetEnv(ParallelEnv):
             self._offers[robot.name] = [
                 (situation.start_in[row, c], situation.backlog.tasks[c].id) for c in shown
             ]
-            own["observation"][: len(shown)], own["action_mask"][1 : 1 + len(shown)] = (
-                inputs[row, shown],
-                1,
-            )
+            own["observation"][: len(shown)] = inputs[row, shown]
+            own["action_mask"][1 : 1 + len(shown)] = 1
             heard = fleet.heard[row][np.isfinite(fleet.heard[row, :, 2])]
             own["robots"][: 1 + len(heard)] = np.vstack([fleet.features[row], heard])
             if not fleet.busy[row] and fleet.holding[row] < 0:

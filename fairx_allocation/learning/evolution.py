@@ -28,8 +28,8 @@ def slope(
     """Estimate the cost's slope along each axis of standard normal [pairs, axes] noise.
 
     Its unit is the usual difference within a pair. `perturbed` gets the noise and the number of
-    the pair. `matters` names the axes that can change a
-    world's run: along the others it would add only luck.
+    the pair. `matters` names the axes that can change a world's run: along the others it would add
+    only luck.
     """
     kinds = len(curriculum.draws)
 

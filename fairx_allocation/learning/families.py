@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from fairx_allocation.learning.world import NEVER, ROBOT, TASK, World, table
+from fairx_allocation.learning.world import NEVER, ROBOT, TASK, World, table, weights_of
 from fairx_allocation.model.floor import Array
 from fairx_allocation.model.site import OBJECTIVES
 from fairx_allocation.policy.options import Weights
@@ -125,8 +125,7 @@ def paper_example(rng: np.random.Generator) -> World:
     robots = table(ROBOT, 10, speed=1, capability=rng.integers(1, 6, 10), off_duty=NEVER)
     times, levels = np.arange(1.0, 101), rng.integers(1, 11, 100)
     tasks = table(TASK, 100, release=times, ready=times, work=0.5, difficulty=levels)
-    aim = OBJECTIVES["reward"]
-    return World(robots, tasks, NO_PARKING, Weights(aim.wait, aim.travel, aim.age, aim.reward))
+    return World(robots, tasks, NO_PARKING, weights_of(OBJECTIVES["reward"]))
 
 
 def ends(at: Array, end: Array) -> dict[str, Array]:

@@ -58,9 +58,8 @@ class Demand:
             return load_scenario(self.path, FIRST_HELD_OUT_SEED + number)
         rng, tasks = np.random.default_rng(number), []
         picks = rng.choice(self._unseen, len(self.ordered))
-        for index, (pick, release) in enumerate(
-            zip(picks, self._releases(rng).tolist(), strict=True)
-        ):
+        releases = self._releases(rng).tolist()
+        for index, (pick, release) in enumerate(zip(picks, releases, strict=True)):
             task = self.ordered[pick]
             later = release - task.release
             times = {

@@ -63,15 +63,12 @@ class TemporalDifference(nn.Module):
         targets = torch.tensor((values + errors) / robots, dtype=torch.float32)
         for _ in range(CRITIC_STEPS):
             batch = torch.randint(len(states), (CRITIC_BATCH,), generator=rng)
-            self._descend(
-                nn.functional.huber_loss(self.critic(states[batch])[:, 0], targets[batch])
-            )
+            estimates = self.critic(states[batch])[:, 0]
+            self._descend(nn.functional.huber_loss(estimates, targets[batch]))
         # A large or overloaded fleet's returns scatter far more than a small, calm one's.
         scatter = [np.mean(part**2) + 0.1 for part in np.split(errors, last[:-1] + 1)]
         trust = 1 / np.repeat(scatter, lengths)
-        return torch.tensor(errors, dtype=torch.float32), torch.tensor(
-            trust / trust.mean(), dtype=torch.float32
-        )
+        return torch.tensor(errors).float(), torch.tensor(trust / trust.mean()).float()
 
     def learn(
         self,

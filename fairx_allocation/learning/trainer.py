@@ -160,10 +160,8 @@ class Trainer:
 
         def scale(block: int, factor: float) -> None:
             inputs, units = block == BLOCK_OF_INPUT, block == network.block_of_unit
-            network.linear[inputs], network.output[units] = (
-                factor * linear[inputs],
-                factor * output[units],
-            )
+            network.linear[inputs] = factor * linear[inputs]
+            network.output[units] = factor * output[units]
 
         def cost_at(block: int, factor: float) -> float:
             scale(block, factor)
@@ -197,9 +195,8 @@ class Trainer:
         """The explainability boost: its weight grows for as long as decisions fall short."""
         shortfall = self._shortfall(decisions)
         if self.training.boost:
-            self.state.boost = min(
-                self.state.boost * (1.1 if shortfall > self.margins.shortfall else 0.95), MAX_BOOST
-            )
+            growth = 1.1 if shortfall > self.margins.shortfall else 0.95
+            self.state.boost = min(self.state.boost * growth, MAX_BOOST)
         return self.training.boost * self.state.boost * shortfall
 
     def _shortfall(self, decisions: Contrasts) -> Tensor:
@@ -208,41 +205,28 @@ class Trainer:
 
     @torch.no_grad()
     def _validate(self, stage: str) -> Progress:
-        state, kinds = self.state, len(self.curriculum.draws)
-        outcomes, decisions = (
-            self.curriculum.validate(self._actor()),
-            contrasts_of(self._play(SAMPLE, 0.0)),
-        )
+        state, curriculum, margins = self.state, self.curriculum, self.margins
+        outcomes = curriculum.validate(self._actor())
+        gain = curriculum.mean_cost(self.formula) - curriculum.mean_cost(outcomes)
         ours, theirs = Outcome(*np.array(outcomes).T), Outcome(*np.array(self.formula).T)
         wait, distance = np.log(ours.wait / theirs.wait), np.log(ours.distance / theirs.distance)
         if stage == "evolution":
-            excess = distance.reshape(-1, kinds).mean(axis=0) + self.margins.less_driving
-            state.driving = np.maximum(
-                state.driving + 20 * excess, np.divide(self.curriculum.driving, 2)
-            ).tolist()
+            excess = distance.reshape(-1, len(curriculum.draws)).mean(axis=0) + margins.less_driving
+            least = np.divide(curriculum.driving, 2)
+            state.driving = np.maximum(state.driving + 20 * excess, least).tolist()
         driven = np.greater(theirs.distance, 1)  # in the paper's example nothing drives or waits
         wait, distance = (np.sum(one * driven) / max(driven.sum(), 1) for one in (wait, distance))
-        gain = self._gain(outcomes)
-        unexplained = (
-            max(0.0, float(self._shortfall(decisions)) - self.margins.shortfall)
-            * self.training.boost
-        )
-        rank = gain - 2 * max(0.0, distance) - 2 * unexplained
+
+        decisions = contrasts_of(self._play(SAMPLE, 0.0))
+        explainability = self.network.explainability(decisions).mean().nan_to_num(1.0)
+        unexplained = max(0.0, float(self._shortfall(decisions)) - margins.shortfall)
+
+        rank = gain - 2 * max(0.0, distance) - 2 * unexplained * self.training.boost
         if kept := rank > state.best_rank:
             state.best, state.best_rank = copy.deepcopy(self.network.state_dict()), float(rank)
-        explainability = self.network.explainability(decisions).mean().nan_to_num(1.0)
-        figures = (
-            gain,
-            np.exp(wait),
-            np.exp(distance),
-            np.mean(ours.jain),
-            explainability,
-        )
+        figures = (gain, np.exp(wait), np.exp(distance), np.mean(ours.jain), explainability)
         state.curve.append((state.step, stage, *map(float, figures), bool(kept)))
-        return Progress(*state.curve[-1])
-
-    def _gain(self, outcomes: Sequence[Outcome]) -> float:
-        return self.curriculum.mean_cost(self.formula) - self.curriculum.mean_cost(outcomes)
+        return self.curve[-1]
 
     def _play(self, count: int, temperature: float) -> list[Episode]:
         actor, step = self._actor()._replace(temperature=temperature), self.state.step

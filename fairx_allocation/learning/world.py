@@ -29,14 +29,20 @@ TASK = np.dtype(
     ]
     + [("skills", np.int64)]
 )
-WAITING = Objective()
+
+
+def weights_of(objective: Objective) -> Weights:
+    return Weights(*(float(getattr(objective, name)) for name in Weights._fields))
+
+
+WAITING = weights_of(Objective())
 
 
 class World(NamedTuple):
     robots: Table
     tasks: Table  # in order of release
     parking: Array  # [2, places]
-    weights: Weights = Weights(WAITING.wait, WAITING.travel, WAITING.age, WAITING.reward)
+    weights: Weights = WAITING
     threshold: float = Fairness.threshold
     half_life: float = Fairness.half_life
 
@@ -112,22 +118,14 @@ def as_world(scenario: Scenario) -> World:
         for robot in scenario.robots
     ]
     rows = [
-        (
-            *one.at[:2],
-            *one.end[:2],
-            one.release,
-            one.ready,
-            one.work,
-            one.difficulty,
-            bits(one.skills),
-        )
-        for one in tasks
+        (*t.at[:2], *t.end[:2], t.release, t.ready, t.work, t.difficulty, bits(t.skills))
+        for t in tasks
     ]
     return World(
         np.array(robots, ROBOT),
         np.array(rows, TASK),
         points(site.parking if site.parks else ()).T.copy(),
-        Weights(*(float(getattr(site.objective, name)) for name in Weights._fields)),
+        weights_of(site.objective),
         float(site.fairness.threshold),
         float(site.fairness.half_life),
     )

@@ -41,10 +41,8 @@ def test_the_compiled_loop_runs_as_the_event_simulator_does(family, network):
     scenario = as_scenario(world)
     ageless = replace(scenario.site.objective, age_limit=1e9)  # the loop has no age limit
     scenario = replace(scenario, site=replace(scenario.site, objective=ageless))
-    run, actor = (
-        Simulator(scenario, ScoredPolicy(network, routed=False)).run(),
-        actor_of(network) if network else FORMULA,
-    )
+    run = Simulator(scenario, ScoredPolicy(network, routed=False)).run()
+    actor = actor_of(network) if network else FORMULA
     jobs = play(world, actor).jobs
     assert [record.robot for record in run.records] == [
         f"robot_{row:03}" * (row >= 0) for row in jobs["robot"].tolist()
@@ -71,10 +69,8 @@ def test_a_world_survives_the_way_through_a_scenario():
 
 
 def test_exploration_changes_choices_and_records_only_where_two_draws_differ():
-    world, actor = (
-        families.floor("uniform", np.random.default_rng(0), 8),
-        actor_of(NETWORKS["shipped"]),
-    )
+    world = families.floor("uniform", np.random.default_rng(0), 8)
+    actor = actor_of(NETWORKS["shipped"])
     greedy = play(world, actor).jobs["robot"]
     hot, cold = (play(world, actor._replace(temperature=one), traced=True) for one in (0.3, 1e-9))
     assert (cold.jobs["robot"] == greedy).all() and not len(cold.trace.contrasts)

@@ -19,13 +19,7 @@ from fairx_allocation.learning.compiled.state import (
     Trace,
     compiled,
 )
-from fairx_allocation.learning.compiled.survey import (
-    arrival,
-    balance,
-    conditions,
-    locate,
-    recent,
-)
+from fairx_allocation.learning.compiled.survey import arrival, balance, conditions, locate, recent
 from fairx_allocation.learning.world import NEVER, ROBOT, TASK, Table, World, table
 from fairx_allocation.model.floor import Array, straight_lines
 from fairx_allocation.model.task import reward
@@ -167,12 +161,8 @@ def describe(
     """Note the cost so far, and what the critic sees of the whole fleet."""
     step.robots = robots = max(now.on_duty, 1)
     step.time, step.trip, step.cycle = time, now.trip, now.trip + now.service
-    step.load, step.queue, step.size, step.parks = (
-        now.load,
-        now.queue,
-        math.log(robots) / 3,
-        now.parks,
-    )
+    step.load, step.queue, step.parks = now.load, now.queue, now.parks
+    step.size = math.log(robots) / 3
     step.cost = now.weights.wait * waited
     nearest = np.full(len(demand.x), FAR * now.trip)
     for row in range(len(agents)):

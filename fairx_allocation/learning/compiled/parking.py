@@ -47,13 +47,8 @@ class Coverage(NamedTuple):
 def coverage_of(
     agents: Table, fleet: Indices, demand: Demand, now: Conditions, idle: int, tuning: Tuning
 ) -> Coverage:
-    x, y, skills, crowding, count = (
-        demand.x,
-        demand.y,
-        demand.skills,
-        demand.crowding,
-        len(demand.x),
-    )
+    x, y, skills, crowding = demand.x, demand.y, demand.skills, demand.crowding
+    count = len(x)
     delay, settled, arrival = np.empty((3, len(fleet), count))
     for place, row in enumerate(fleet):
         agent = agents[row]
@@ -160,10 +155,8 @@ def weigh(
     for row in range(len(agents)):
         if agents[row].parked != NONE:
             promise[agents[row].parked] = -NEVER
-    scores, spots = (
-        np.full((len(idle), SHORTLIST), -NEVER),
-        np.empty((len(idle), SHORTLIST), np.intp),
-    )
+    scores = np.full((len(idle), SHORTLIST), -NEVER)
+    spots = np.empty((len(idle), SHORTLIST), np.intp)
     explicit, inputs = np.empty_like(scores), np.empty((len(idle), SHORTLIST, WIDTH))
     rivals, rough, sums = np.empty_like(line), np.empty(SHORTLIST), np.empty(len(output))
     before, after, moved = np.empty((3, len(weights)))
@@ -254,11 +247,8 @@ def park(
             return
         place, spot = idle[chosen[0]], spots[chosen]
         agent, idle[chosen[0]] = agents[fleet[place]], idle[left - 1]
-        late, arrival, delay = (
-            actor.tuning.soon * metres[place, spot],
-            coverage.arrival,
-            coverage.delay,
-        )
+        late = actor.tuning.soon * metres[place, spot]
+        arrival, delay = coverage.arrival, coverage.delay
         for task in range(len(demand.x)):
             seconds = (onward[spot, first + task] + late) / agent.speed + delay[place, task]
             arrival[place, task] = min(seconds, FAR * now.trip)

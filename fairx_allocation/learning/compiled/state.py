@@ -33,13 +33,8 @@ for shared in (
     *(terms.asking_price, terms.explicit_terms, terms.leave_in, terms.horizon),
     *(observation.task_inputs, observation.parking_inputs),
     *(observation.setting_of, observation.remoteness),
-    *(
-        fairness.faded,
-        fairness.standing_of,
-        fairness.spread_at,
-        fairness.strain_at,
-        fairness.steered,
-    ),
+    *(fairness.faded, fairness.standing_of, fairness.spread_at),
+    *(fairness.strain_at, fairness.steered),
     *(coverage.handicap, coverage.chance_gone, coverage.tasks_while_idle),
 ):
     register_jitable(**SETTINGS)(shared)
