@@ -1,7 +1,7 @@
 import csv
 import json
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pytest
@@ -123,15 +123,15 @@ def test_a_seed_gives_the_same_weights_with_any_number_of_workers_and_across_a_r
             next(resumable(trainer(TINY), path, resume=True))
 
 
+@cache
+def weights_after_20_rounds(**change):
+    one = trainer(replace(TINY, rounds=30, epsilon=0.9, **change), features=FEATURES[:TASK_WIDTH])
+    return next(one.last.digest for progress in one.run() if progress.step == 20)
+
+
 @pytest.mark.parametrize("part", ["exploration", "fairness", "boost", "reset", "pruning"])
 def test_each_part_of_the_algorithm_can_be_switched_off(part):
-    def half_way(**change):
-        one = trainer(
-            replace(TINY, rounds=30, epsilon=0.9, **change), features=FEATURES[:TASK_WIDTH]
-        )
-        return next(one.last.digest for progress in one.run() if progress.step == 20)
-
-    assert half_way(**{part: False}) != half_way()
+    assert weights_after_20_rounds(**{part: False}) != weights_after_20_rounds()
 
 
 def test_the_boost_raises_explainability_towards_epsilon(monkeypatch):
@@ -147,30 +147,15 @@ def test_the_boost_raises_explainability_towards_epsilon(monkeypatch):
     assert boosted[-1].explainability > plain[-1].explainability + 0.015
 
 
-def test_train_writes_weights_that_run_with_curves_and_a_checkpoint(tmp_path, capsys):
+def test_train_writes_weights_that_run_with_curves_and_a_checkpoint(tmp_path, capsys, short_worlds):
     out = tmp_path / "new" / "w.json"
-    options = [
-        "--rounds=1",
-        "--episodes=5",
-        "--generations=1",
-        "--no-selection",
-        "--policy=fairx",
-        *SMALL,
-    ]
-    assert fairx("train", *options, "--out", out) == 0
+    options = ["--rounds=1", "--episodes=5", "--generations=1", "--no-selection", "--policy=fairx"]
+    assert fairx("train", *options, *SMALL, "--out", out) == 0
     assert "evolution" in capsys.readouterr().out
-    assert {path.name for path in out.parent.iterdir()} == {
-        "w.json",
-        "w.checkpoint",
-        "w.curve.csv",
-        "w.curve.png",
-    }
-    assert (
-        fairx(
-            "simulate", write_scenario(tmp_path, **SITE), "--policy", out, "--out", tmp_path / "run"
-        )
-        == 0
-    )
+    written = {path.name for path in out.parent.iterdir()}
+    assert written == {"w.json", "w.checkpoint", "w.curve.csv", "w.curve.png"}
+    path = write_scenario(tmp_path, **SITE)
+    assert fairx("simulate", path, "--policy", out, "--out", tmp_path / "run") == 0
 
 
 def test_a_resumed_run_selects_only_once_whatever_an_earlier_run_left(
@@ -190,25 +175,12 @@ def test_a_resumed_run_selects_only_once_whatever_an_earlier_run_left(
 
 def test_fine_tuning_writes_nothing_unless_it_is_better_on_held_out_demand(tmp_path, capsys):
     path, shipped = write_scenario(tmp_path, **SITE), make_policy("fairx").network
-    replace(shipped, layers=(shipped.layers[0] * -0.25, shipped.layers[1])).save(
-        tmp_path / "bad.json", {}
-    )
-    out = ["--held-out=16", "--out", tmp_path / "site.json"]
-    assert fairx("train", path, "--generations=0", *SMALL, *out) == 0
+    bad, out = tmp_path / "bad.json", ["--out", tmp_path / "site.json"]
+    replace(shipped, layers=(shipped.layers[0] * -0.25, shipped.layers[1])).save(bad, {})
+    assert fairx("train", path, "--generations=0", "--held-out=2", *SMALL, *out) == 0
     assert "not clearly better" in capsys.readouterr().out and not (tmp_path / "site.json").exists()
-    assert (
-        fairx(
-            "train",
-            path,
-            "--policy",
-            tmp_path / "bad.json",
-            "--generations=20",
-            "--pairs=40",
-            "--validation=20",
-            *out,
-        )
-        == 0
-    )
+    sizes = ["--generations=20", "--pairs=40", "--validation=20", "--held-out=16"]
+    assert fairx("train", path, "--policy", bad, *sizes, *out) == 0
     assert json.loads((tmp_path / "site.json").read_text())["training"]["site_gain"] > 0
 
 
@@ -216,10 +188,8 @@ def test_listed_tasks_are_split_into_parts_that_share_none(tmp_path):
     tasks = [{"id": f"t{n}", "x": n, "y": 0, "release": 9 * n} for n in range(40)]
     demand = site.Demand(write_scenario(tmp_path, robots=SITE["robots"], tasks=tasks))
     (draw,) = demand.draws.values()
-    learned, held_out = (
-        set(draw(np.random.default_rng(0)).tasks["x"]),
-        {task.at.x for task in demand.held_out(0).tasks},
-    )
+    learned = set(draw(np.random.default_rng(0)).tasks["x"])
+    held_out = {task.at.x for task in demand.held_out(0).tasks}
     assert len(learned) > 9 and len(held_out) > 9 and not learned & held_out
 
 
@@ -236,9 +206,9 @@ def test_importance_writes_a_smaller_policy_only_within_the_tolerance(tmp_path, 
     assert fairx("simulate", path, "--policy", out, "--out", tmp_path / "run") == 0
 
 
-def test_the_check_of_ryabtsev_retrains_for_each_number_of_neighbours(tmp_path, monkeypatch):
-    monkeypatch.setattr("fairx_allocation.learning.selection.RECORDED_WORLDS", 1)
-    monkeypatch.setattr("fairx_allocation.learning.trainer.SAMPLE", 5)
+def test_the_check_of_ryabtsev_retrains_for_each_number_of_neighbours(
+    tmp_path, monkeypatch, short_worlds
+):
     monkeypatch.setattr("fairx_allocation.learning.ryabtsev.TEST_WORLDS", 1)
     assert (
         fairx("paper", "ryabtsev", "--seeds=2", "--generations=1", *SMALL, "--out", tmp_path) == 0
