@@ -51,10 +51,10 @@ def test_shares_are_compared_within_a_group():
     assert ledger.balance(robots).share.tolist() == [1, 1, 1]
 
 
-def test_gini_and_the_worst_off_robot_are_those_of_the_least_even_group():
+def test_the_indices_are_those_of_the_least_even_group_and_shares_count_within_each():
     robots = [robot(name, group=name[0]) for name in ("a1", "a2", "b1", "b2")]
-    figures = evenness(robots, np.array([5.0, 5, 1, 3]))
-    assert figures == {"jain": 0.8, "gini": 0.25, "worst_robot": "b1", "worst_share": 0.5}
+    jain, shares, gini = evenness(robots, np.array([5.0, 5, 1, 3]))
+    assert (jain, gini, shares) == (0.8, 0.25, {"a1": 1, "a2": 1, "b1": 0.5, "b2": 1.5})
 
 
 def test_the_price_rises_to_its_cap_while_unfair_and_falls_once_fair():

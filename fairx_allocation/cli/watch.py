@@ -24,9 +24,7 @@ def watch(options: Namespace) -> int:
             raise InputError(f"cannot serve on {where}: {error.strerror}; see --port") from None
         with server:
             follower.follow(fleet.status())
-            print(
-                f"Open http://{options.host}:{server.server_port}/ ; Ctrl-C stops it.", flush=True
-            )
+            print(f"Until Ctrl-C, open http://{options.host}:{server.server_port}/", flush=True)
             if not server.local:
                 print("Anyone who can reach this port can see the fleet.", flush=True)
             fleet.timeout = PATIENCE

@@ -17,7 +17,7 @@ KEYS = (
 
 
 class Outline:
-    def __init__(self, path: Path, simulated: bool) -> None:
+    def __init__(self, path: Path, simulated: bool | None) -> None:
         self.path = path
         document = read_yaml(path)
         with located(path):

@@ -1,7 +1,7 @@
 """Scenario files: a site, its robots and perhaps their tasks."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -42,18 +42,29 @@ def load_scenario(
         if "tasks" in top and "demand" in top:
             raise FieldError("demand", "give either tasks or demand, not both")
         site = read_site(outline)
-    for robot in robots:
-        if robot.start:
-            with located(outline.locations[robot.name]):
-                site.floor.check(robot.start, "x")
+    check_starts(robots, outline.locations, site.floor)
     if not with_tasks:
         tasks = []
     elif "demand" in top:
         with located(f"{path}, demand"):
             tasks = draw_tasks(read_demand(top.values["demand"], site), site.floor, robots, seed)
     else:
-        tasks = read_listed_tasks(outline, site)
+        rows = tables.table_rows(top.values.get("tasks", []), path, "tasks", tables.TASK_COLUMNS)
+        tasks = read_task_rows(rows, site, outline.locations)
     return Scenario(site, tuple(robots), tuple(tasks))
+
+
+def load_site(path: Path) -> Site:
+    outline = Outline(path, simulated=None)
+    with located(path):
+        return read_site(outline)
+
+
+def check_starts(robots: Iterable[Robot], locations: Mapping[str, str], floor: Floor) -> None:
+    for robot in robots:
+        if robot.start:
+            with located(locations[robot.name]):
+                floor.check(robot.start, "x")
 
 
 def read_floor(outline: Outline) -> Floor:
@@ -117,17 +128,15 @@ def read_chargers(outline: Outline, floor: Floor) -> Iterator[Charger]:
             yield Charger(pose, frozenset(robots), row.text("dock") if "dock" in row else "")
 
 
-def read_listed_tasks(outline: Outline, site: Site) -> list[Task]:
-    source = outline.top.values.get("tasks", [])
-    rows = tables.table_rows(source, outline.path, "tasks", tables.TASK_COLUMNS)
+def read_task_rows(rows: tables.Rows, site: Site, robots: Collection[str]) -> list[Task]:
     tasks, locations = tables.read_tasks(rows, site.places)
     for task_id, fault in dependency_faults(tasks).items():
         raise InputError(f"{locations[task_id]}: {fault}")
     for task in tasks:
         with located(locations[task.id]):
             task.check_on(site.floor)
-            if task.robot and outline.robots:
-                check_choice("robot", task.robot, outline.locations)
+            if task.robot and robots:
+                check_choice("robot", task.robot, robots)
     return tasks
 
 

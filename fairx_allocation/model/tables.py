@@ -80,8 +80,10 @@ def task_from_row(row: Row, places: Places) -> Task:
     )
 
 
-def read_robots(rows: Rows, places: Places, simulated: bool) -> tuple[list[Robot], dict[str, str]]:
-    """Return the robots, and where each name was read."""
+def read_robots(
+    rows: Rows, places: Places, simulated: bool | None
+) -> tuple[list[Robot], dict[str, str]]:
+    """Return the robots, and where each name was read. With None they may be of either kind."""
     robots: list[Robot] = []
     locations: dict[str, str] = {}
     for where, row in rows:
@@ -91,7 +93,7 @@ def read_robots(rows: Rows, places: Places, simulated: bool) -> tuple[list[Robot
                 raise FieldError("name", f"{robot.name!r} is used twice")
             if simulated and robot.start is None:
                 raise FieldError("x", "is missing: a simulated robot needs x and y, or a place")
-            if not simulated and "speed" not in row:
+            if simulated is False and "speed" not in row:
                 raise FieldError("speed", "is missing: a real robot needs its speed in m/s")
             if "battery" not in row and any(
                 key in row for key in ("charge", "reserve", "drain_factor")

@@ -22,10 +22,8 @@ class Bookmark(NamedTuple):
 
 def excerpt(journal: Reader, after: Bookmark, most: int) -> tuple[list[Entry], Bookmark]:
     """Open tasks are read too, since one may have stood still from before the first event."""
-    events, still_open = (
-        journal.events_after(after.event, most),
-        journal.open_after(after.task, most),
-    )
+    events = journal.events_after(after.event, most)
+    still_open = journal.open_after(after.task, most)
     changes = defaultdict[str, list[list[Any]]](list)
     for time, task, *change in events.values():
         changes[task].append([round(time, 2), *change])
@@ -54,13 +52,12 @@ def why(explanation: Explanation) -> Entry:
     barred = defaultdict[str, list[str]](list)
     for robot, reason in explanation.excluded.items():
         barred[reason].append(robot)
+    strongest = islice(explanation.reasons.items(), REASONS)
     commonest = sorted(barred.items(), key=lambda group: -len(group[1]))[:BARRED_NAMES]
     return {
         "time": round(explanation.time, 2),
         "text": explanation.text,
         "margin": round(explanation.margin, 2),
-        "reasons": [
-            [name, round(part, 2)] for name, part in islice(explanation.reasons.items(), REASONS)
-        ],
+        "reasons": [[name, round(part, 2)] for name, part in strongest],
         "barred": [[reason, len(names), *names[:BARRED_NAMES]] for reason, names in commonest],
     }

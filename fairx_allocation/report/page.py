@@ -22,6 +22,7 @@ SCRIPTS = {
     "fleet": ("dom", "plot", "story", "floor", "charts", "panels", "fleet"),
     "compare": ("dom", "plot", "compare"),
 }
+COMPARED = ("mean_wait", "jain", "distance")
 
 
 def write_run_page(folder: Path, scenario: Scenario) -> Path:
@@ -35,11 +36,7 @@ def comparison_section(
     rows: Sequence[Sequence[str]],
 ) -> dict[str, Any]:
     policies = [
-        {
-            "name": name,
-            "means": means(own, ("mean_wait", "jain", "distance")),
-            "points": curves[name],
-        }
+        {"name": name, "means": means(own, COMPARED), "points": curves[name]}
         for name, own in runs.items()
     ]
     seeds = max(map(len, runs.values()))

@@ -1,14 +1,16 @@
 """The story of a finished run, from its folder."""
 
 import csv
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
-from fairx_allocation.dispatch.records import Record
+from fairx_allocation.dispatch.records import Record, Status
 from fairx_allocation.journal.store import read_journal, readable
+from fairx_allocation.model.checks import InputError
 from fairx_allocation.model.floor import Floor, Pose, length
 from fairx_allocation.model.robot import Robot
 from fairx_allocation.model.scenario import Scenario
@@ -17,7 +19,7 @@ from fairx_allocation.report.excerpts import Bookmark, excerpt
 from fairx_allocation.report.story import Series, Story, note
 from fairx_allocation.simulation.body import Move
 from fairx_allocation.simulation.figures import evenness_over_time
-from fairx_allocation.simulation.folder import JOURNAL, MOVES, read_about, read_trail
+from fairx_allocation.simulation.folder import JOURNAL, MOVES, SUMMARY, read_about, read_trail
 
 MAX_EVENTS = 250_000  # the page of a longer run shows its end
 SAMPLES = 300  # of the shares
@@ -35,6 +37,8 @@ def story_of(folder: Path, scenario: Scenario) -> Story:
         story = Story(folder.resolve().name, drawing(scenario.site), journal.complete_from(first))
         story.add_tasks(excerpt(journal, Bookmark(0, first), MAX_EVENTS)[0])
         records, last_event = journal.records(), journal.time()
+    if not (records or (folder / SUMMARY).exists()):
+        raise InputError(f"{folder}: its run has not finished")
     (policy, seed), (trail, importance) = read_about(folder), read_trail(folder)
     for robot in scenario.robots:
         assert robot.start is not None
@@ -45,10 +49,12 @@ def story_of(folder: Path, scenario: Scenario) -> Story:
     if (moves := folder / MOVES).exists():
         with readable(moves, "a table of moves"):
             add_moves(story, read_moves(moves))
-    story.end = max(round(last_event, 2), *(own["track"][-1][0] for own in story.robots.values()))
+    # The rows' times are rounded, and none may fall after the end.
+    story.end = max(last_event + 0.005, *(own["track"][-1][0] for own in story.robots.values()))
     add_shares(story, scenario, records)
+    unseen = [] if trail or moves.exists() else ["the robots' moves were not recorded"]
     story.about |= {
-        "notes": [f"policy {policy}", f"seed {seed}"],
+        "notes": [f"policy {policy}", f"seed {seed}", *unseen],
         "measure": scenario.site.fairness.measure,
         "threshold": scenario.site.fairness.threshold,
         "importance": importance,
@@ -97,8 +103,13 @@ def add_shares(story: Story, scenario: Scenario, records: Sequence[Record]) -> N
     for robot in scenario.robots:
         at, x, y = np.array(story.robots[robot.name]["track"]).T
         metres.append(np.interp(times, at, np.r_[0, np.hypot(np.diff(x), np.diff(y)).cumsum()]))
+    first_end = min(
+        (one.end or 0.0 for one in records if one.status is Status.DONE), default=math.inf
+    )
     evenness = evenness_over_time(scenario, records, np.array(metres), times)
     for time, (jain, shares, _) in zip(times.tolist(), evenness, strict=True):
+        if time < first_end:  # there is nothing to share yet
+            continue
         note(story.jain, time, round(jain, 3))
         for name, share in shares.items():
             note(story.robots[name]["share"], time, round(share, 2))

@@ -24,7 +24,7 @@ class Server(ThreadingHTTPServer):
     def __init__(self, host: str, port: int, source: Source) -> None:
         super().__init__((host, port), Handler)
         self.source, self.names = source, (*LOCAL_NAMES, host)
-        self.local = ipaddress.ip_address(self.server_address[0]).is_loopback
+        self.local = ipaddress.ip_address(self.socket.getsockname()[0]).is_loopback
 
 
 class Handler(BaseHTTPRequestHandler):

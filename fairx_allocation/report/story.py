@@ -19,7 +19,7 @@ TIME = itemgetter(0)
 def note(series: Series, time: float, *values: object) -> None:
     """Add a row, if anything has changed."""
     if not series or series[-1][1:] != list(values):
-        series.append([round(time, 2), *values])
+        series.append([math.floor(100 * time + 1e-6) / 100, *values])
 
 
 class Story:

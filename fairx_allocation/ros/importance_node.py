@@ -9,7 +9,7 @@ from fairx_allocation.dispatch.messages import Report
 from fairx_allocation.explain.trimming import Trimmer
 from fairx_allocation.model.checks import check_number
 from fairx_allocation.model.robot import Robot
-from fairx_allocation.model.scenario import load_scenario
+from fairx_allocation.model.scenario import load_site
 from fairx_allocation.policy import neighbors
 from fairx_allocation.policy.catalog import make_policy, network_of
 from fairx_allocation.ros import convert, wiring
@@ -23,8 +23,7 @@ class ImportanceNode(Node):
     def __init__(self, **options: Any) -> None:
         super().__init__("importance", **options)
         self.parameters = given = wiring.read_parameters(self, ImportanceParameters)
-        simulated = wiring.is_simulated(self)
-        site = load_scenario(given.scenario_path, simulated=simulated, with_tasks=False).site
+        site = load_site(given.scenario_path)
         self.now = wiring.Stopwatch(self).now
         self.heard: dict[str, tuple[float, Robot, neighbors.Features]] = {}
         self.lists: dict[str, Any] = {}

@@ -16,10 +16,11 @@ from fairx_allocation.model.scenario import Scenario, load_scenario, save_scenar
 from fairx_allocation.policy.catalog import make_policy, network_of
 from fairx_allocation.simulation.figures import Figures
 
-JOURNAL, MOVES, TRAIL, REPORT = "journal.db", "moves.csv", "trail.json", "report.html"
+JOURNAL, MOVES, SUMMARY = "journal.db", "moves.csv", "summary.json"
+TRAIL, REPORT = "trail.json", "report.html"
 INPUTS, ABOUT = Path("scenario", "scenario.yaml"), Path("scenario", "run.json")
 JOURNAL_FILES = (JOURNAL, f"{JOURNAL}-wal", f"{JOURNAL}-shm", witness_of(Path(JOURNAL)).name)
-OUTPUTS = ("tasks.csv", "summary.json", MOVES, TRAIL, REPORT, *JOURNAL_FILES)
+OUTPUTS = ("tasks.csv", SUMMARY, MOVES, TRAIL, REPORT, *JOURNAL_FILES)
 TASK_RESULTS = ("id", "status", "robot", "release", "start", "end")
 TRAIL_FORMAT = 1
 # Users keep files of these names too. Ours begin with:
@@ -48,11 +49,11 @@ def prepare_folder(folder: Path, scenario: Scenario, policy_name: str, seed: int
 
 
 def check_replaceable(path: Path, may_be_ours: bool = True) -> None:
-    opening = OPENINGS.get(path.name, "").encode()
-    if path.exists() and not (
-        may_be_ours and (not opening or path.read_bytes().startswith(opening))
-    ):
-        raise InputError(f"{path}: would be overwritten; move it, or choose another folder")
+    if path.exists():
+        opening = OPENINGS.get(path.name, "").encode()
+        with path.open("rb") as file:
+            if not (may_be_ours and file.read(len(opening)) == opening):
+                raise InputError(f"{path}: would be overwritten; move it, or choose another folder")
 
 
 def scenario_of(folder: Path) -> Scenario:
@@ -95,7 +96,7 @@ def write_results(
         for r in (unreleased | {record.task.id: record for record in records}).values()
     )
     write_csv(folder / "tasks.csv", TASK_RESULTS, rows)
-    write_json(folder / "summary.json", figures)
+    write_json(folder / SUMMARY, figures)
 
 
 def write_json(path: Path, document: object) -> None:

@@ -99,7 +99,7 @@ function timelineChart(canvas, story) {
     if (index % every === 0) write(pen, shortened(name, most), [left - 6, top + row / 2], theme.soft, "right");
     paint(left, plot.right - left, theme.ground);
     for (const [from, to, tone] of stretches.get(name)) {
-      pen.globalAlpha = tone === "idle" ? 0.4 : 1;
+      pen.globalAlpha = tone === "idle" || tone === "charging" ? 0.45 : 1;
       paint(plot.x(from), plot.x(to) - plot.x(from), theme[tone]);
     }
     pen.globalAlpha = 1;

@@ -34,7 +34,7 @@ function tradeOff(canvas, policies) {
   const taken = [];
   const label = (text, [x, y], colour) => {
     const half = plot.pen.measureText(text).width / 2;
-    const spots = [-1, 1].map((side) => [clamp(x, plot.left + half, plot.pen.width - half), y + side * theme.rem]);
+    const spots = [-1, 1, -2, 2].map((side) => [clamp(x, plot.left + half, plot.pen.width - half), y + side * theme.rem]);
     const free = ([left, top]) => taken.every((one) => Math.abs(one[0] - left) > one[2] + half + 3 || Math.abs(one[1] - top) > 0.85 * theme.rem);
     const spot = spots.find(free);
     if (spot) write(plot.pen, text, spot, colour);
@@ -47,7 +47,7 @@ function tradeOff(canvas, policies) {
     taken.push(...line.map((at) => [...at, 2]));
   });
   lines.forEach((line, index) => line.length && label(shortened(policies[index].name, 24), line[0], theme[toneAt(index)]));
-  lines.forEach((line, index) => line.length > 1 && line.forEach((at, n) => label(`${policies[index].points[n][0]}`, at, theme.soft)));
+  lines.forEach((line, index) => line.length > 1 && line.forEach((at, n) => label(`${policies[index].points[n][0]}`, at, theme[toneAt(index)])));
 }
 
 byId("title").textContent = embedded.title;

@@ -127,6 +127,10 @@ byId("search").oninput = showText;
 byId("search").onkeydown = ({ key }) => key === "Enter" && byId("detail").querySelector("button")?.click();
 byId("closer").onclick = () => floor.zoomBy(2);
 byId("further").onclick = () => floor.zoomBy(0.5);
+byId("links").onchange = ({ target }) => {
+  floor.linked = target.checked;
+  redraw();
+};
 byId("follow").hidden = !story.live;
 byId("follow").onclick = () => {
   Object.assign(view, { following: true, playing: false, time: story.end });

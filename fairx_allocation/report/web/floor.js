@@ -6,6 +6,7 @@ const FINISHED_TASKS = 1500;
 const TAIL = 6; // seconds
 
 class Floor {
+  linked = true;
   zoom = 1;
   shift = [0, 0]; // metres
   marks = [];
@@ -62,7 +63,7 @@ class Floor {
     const margin = (this.image ? 1 : 4) * theme.rem;
     this.scale = this.zoom * Math.min((pen.width - margin) / this.size[0], (pen.height - margin) / this.size[1]);
     const room = Math.sqrt((this.size[0] * this.size[1]) / (moment.robots.size || 1)) * this.scale;
-    this.unit = clamp(room / 9, 0.22 * theme.rem, 0.55 * theme.rem);
+    this.unit = clamp(room / 13, 0.25 * theme.rem, 0.55 * theme.rem);
     [this.marks, this.labels, this.moving] = [[], [], false];
     const robots = [...moment.robots.values()].filter((robot) => robot.at);
     const spots = new Map(robots.map((robot) => [robot.name, this.spotOf(robot, glide)]));
@@ -125,7 +126,9 @@ class Floor {
   drawLinks({ name, hears, holds, tone }, spots, selected, time) {
     const [pen, from] = [this.pen, spots.get(name)];
     pen.globalAlpha = selected?.robot === name ? 1 : spots.size > NAMED_ROBOTS ? 0.25 : 0.4;
-    for (const other of hears) if (spots.has(other)) stroke(pen, [from, spots.get(other)], theme.hears, 1, [3, 4]);
+    for (const other of this.linked || selected?.robot === name ? hears : []) {
+      if (spots.has(other)) stroke(pen, [from, spots.get(other)], theme.hears, 1, [3, 4]);
+    }
     pen.globalAlpha = 0.35;
     if (time !== null) {
       const { track } = this.story.robots.get(name);
@@ -190,7 +193,7 @@ class Floor {
     if (x < 0 || x > pen.width) return;
     const at = [clamp(x, half, pen.width - half), y + side * (this.unit + 0.6 * theme.rem)];
     const meets = ([left, top, width]) => Math.abs(left - at[0]) < width + half && Math.abs(top - at[1]) < 0.85 * theme.rem;
-    if (this.labels.some(meets) || (colour === theme.soft && this.unit < 6)) return;
+    if (this.labels.some(meets) || (colour === theme.soft && pen.width * this.zoom < 40 * theme.rem)) return;
     this.labels.push([...at, half]);
     Object.assign(pen, { strokeStyle: theme.ground, lineWidth: 3, textAlign: "center" }).strokeText(text, ...at);
     write(pen, text, at, colour);

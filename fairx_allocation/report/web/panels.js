@@ -3,7 +3,7 @@
 const LISTED = 40;
 const RANKED = 7;
 const TERMS = new Map(Object.entries({
-  wait: "waiting",
+  wait: "time until the start",
   travel: "driving",
   workload: "tying up a busy fleet",
   age: "the task's age",
@@ -149,7 +149,7 @@ function robotDetail(story, { name, tone, activity, trouble, holds, hears, share
 function shares({ robots }) {
   const rated = [...robots.values()].filter(({ share }) => share !== undefined);
   const widest = largest(rated.map(({ share }) => share), 1.5);
-  if (!rated.length) return nothing("No robot has been on duty yet.");
+  if (!rated.length) return nothing("No work has been shared yet.");
   return rated.sort((one, other) => one.share - other.share).map(({ name, share }) =>
     meter({
       label: name, value: percent(share), to: share / widest, mark: 1 / widest,
