@@ -29,12 +29,10 @@ def paper(options: Namespace) -> int:
 
 
 def mahmood(options: Namespace, seeds: int) -> None:
-    runs = {
-        method: np.array(
-            list(in_processes(tabular.learn, [(method, seed) for seed in range(seeds)]))
-        )
-        for method in tabular.METHODS
-    }
+    runs = {}
+    for method in tabular.METHODS:
+        calls = [(method, seed) for seed in range(seeds)]
+        runs[method] = np.array(list(in_processes(tabular.learn, calls, options.workers)))
     rows = [["method", "fairness", "explainability", "reward"]]
     for method, curves in runs.items():
         means = curves.mean(axis=1).T
@@ -68,11 +66,11 @@ def mahmood(options: Namespace, seeds: int) -> None:
 
 def ryabtsev(options: Namespace, seeds: int) -> None:
     # Only this experiment needs torch.
-    from fairx_allocation.cli.train import save_importance
     from fairx_allocation.learning import selection
     from fairx_allocation.learning.curriculum import Curriculum
     from fairx_allocation.learning.qnetwork import trainable_network
     from fairx_allocation.learning.ryabtsev import RETRAINING, retrained
+    from fairx_allocation.report.training import save_importance
 
     print("The method of Ryabtsev et al. on our environment: they do not describe theirs.")
     network, training = trainable_network(options.policy), overridden(RETRAINING, vars(options))

@@ -6,20 +6,16 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
-import numpy as np
-
 from fairx_allocation.cli.tables import print_table
-from fairx_allocation.explain.importance import Importance
 from fairx_allocation.learning import selection, site
 from fairx_allocation.learning.checkpoint import resumable
 from fairx_allocation.learning.curriculum import GENERAL, Curriculum
 from fairx_allocation.learning.qnetwork import trainable_network
 from fairx_allocation.learning.settings import FINE_TUNING, Selection, Training, overridden
-from fairx_allocation.learning.trainer import Progress, Trainer
+from fairx_allocation.learning.trainer import Trainer
 from fairx_allocation.model.checks import InputError
 from fairx_allocation.policy.network import Network
-from fairx_allocation.report import charts
-from fairx_allocation.simulation.folder import write_csv
+from fairx_allocation.report.training import save_curve, save_importance
 
 NEIGHBOR_BYTES = 32  # of one `RobotFeatures` in a report, with a name of 8 to 11 letters
 HEADER = "step  stage       time     gain   wait  distance   Jain      E"
@@ -49,7 +45,7 @@ def fine_tune(options: Namespace) -> int:
     trainer = Trainer(training, Curriculum.of(training, options.workers, demand.draws), start)
     run(trainer, out.with_suffix(""), options.resume)
     print(f"Comparing it with where it began, on {draws} held-out draws of the site...", flush=True)
-    verdict = site.judge(demand, [start, trainer.best], draws)
+    verdict = site.judge(demand, [start, trainer.best], draws, options.workers)
     print(f"Gain {verdict.gain:+.3f} ± {verdict.error:.3f} (95%); 0.01 is about 1% of waiting.")
     if verdict.better:
         about = {"site": options.scenario.name, "site_gain": verdict.gain}
@@ -86,7 +82,8 @@ def select(
     scenarios = [demand.scenario] if demand else selection.recorded_scenarios(curriculum)
     kept = Path(f"{stem}.importance.checkpoint")
     measured = selection.measure_once(network, scenarios, curriculum, kept)
-    save_importance(measured, choosing.threshold, Path(f"{stem}.importance"))
+    chart = save_importance(measured, choosing.threshold, Path(f"{stem}.importance"))
+    print(f"The chart is in {chart}")
 
     trimmed = selection.without_the_unimportant(network, measured, choosing.threshold)
     print(f"Retraining on {len(trimmed.features)} inputs and {trimmed.slots} neighbours.")
@@ -100,7 +97,7 @@ def select(
         print(f"Refused: it loses {loss:.3f}, more than --tolerance. Try a lower --threshold.")
         return False
     if demand:
-        verdict = site.judge(demand, both, training.held_out)
+        verdict = site.judge(demand, both, training.held_out, options.workers)
         print(f"On the site itself it gains {verdict.gain:+.3f} ± {verdict.error:.3f} (95%).")
         if verdict.gain + verdict.error < -choosing.tolerance:
             print("Refused: that is clearly more loss than --tolerance.")
@@ -122,19 +119,6 @@ def print_savings(both: Sequence[Network], costs: Sequence[float]) -> None:
     print_table(rows, numbers=True)
 
 
-def save_importance(measured: Importance, threshold: float, stem: Path) -> None:
-    groups: dict[str, dict[str, float]] = {}
-    for name, value in sorted(measured.features.items(), key=lambda item: -item[1]):
-        setting, _, own = name.rpartition(".")
-        title = f"inputs: {setting.replace('_', ' ') or 'without parking'}"
-        groups.setdefault(title, {})[own] = value
-    slots = {f"neighbour {slot}": value for slot, value in enumerate(measured.slots, start=1)}
-    panels = dict(sorted(groups.items(), reverse=True)) | {"neighbour slots": slots}
-    charts.importance(Path(f"{stem}.png"), panels, threshold)
-    write_csv(Path(f"{stem}.csv"), ("input", "importance"), (measured.features | slots).items())
-    print(f"The chart is in {stem}.png")
-
-
 def run(trainer: Trainer, stem: Path, resume: bool) -> None:
     """Train with progress, curves and checkpoints."""
     print("Compiling, and measuring the formula on held-out worlds...", flush=True)
@@ -145,20 +129,6 @@ def run(trainer: Trainer, stem: Path, resume: bool) -> None:
         figures = "{:+.3f}  {:.3f}     {:.3f}  {:.3f}  {:.3f}".format(*now[2:-1])
         print(f"{clock}  {figures}" + "  kept" * now.kept, flush=True)
         save_curve(trainer.curve, stem)
-
-
-def save_curve(curve: Sequence[Progress], stem: Path) -> None:
-    write_csv(Path(f"{stem}.curve.csv"), Progress._fields, curve)
-
-    def lines(*names: str) -> dict[str, np.ndarray]:
-        return {name: np.array([[getattr(now, name) for now in curve]]) for name in names}
-
-    quantities = {
-        "gain over the formula": lines("gain"),
-        "as a ratio to the formula's": lines("wait", "distance"),
-        "constraints": lines("jain", "explainability"),
-    }
-    charts.curves(Path(f"{stem}.curve.png"), [now.step for now in curve], "step", quantities)
 
 
 def prepared(options: Namespace) -> Path:

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from fairx_allocation.learning.world import NEVER, ROBOT, TASK, World, table, weights_of
+from fairx_allocation.learning.world import NEVER, ROBOT, TASK, World, table
 from fairx_allocation.model.floor import Array
 from fairx_allocation.model.site import OBJECTIVES
-from fairx_allocation.policy.options import Weights
+from fairx_allocation.policy.options import Weights, weights_of
 
 FAMILIES = ("clustered_parking", "clustered", "uniform", "uniform_parking", "shifts")
 TRAINING, VALIDATION, MEASUREMENT = range(1, 4)  # separate streams of worlds

@@ -87,9 +87,11 @@ def site_cost(scenario: Scenario, network: Network) -> float:
     return cost(world, Outcome(*(figures.get(key, 0.0) for key in keys)).padded(world))
 
 
-def judge(demand: Demand, networks: Sequence[Network], draws: int) -> Verdict:
+def judge(
+    demand: Demand, networks: Sequence[Network], draws: int, workers: int | None = None
+) -> Verdict:
     """Return how much better the second network does than the first, in the event simulator."""
     scenarios = [demand.held_out(number) for number in range(draws)]
     trials = [(scenario, network) for network in networks for scenario in scenarios]
-    costs = list(in_processes(site_cost, trials))
+    costs = list(in_processes(site_cost, trials, workers))
     return Verdict(*paired_interval(costs[:draws], costs[draws:]))

@@ -12,7 +12,7 @@ from fairx_allocation.model.robot import Robot
 from fairx_allocation.model.scenario import Scenario
 from fairx_allocation.model.site import Fairness, Objective, Site
 from fairx_allocation.model.task import Task
-from fairx_allocation.policy.options import Weights
+from fairx_allocation.policy.options import Weights, weights_of
 
 Table = NDArray[np.void]
 
@@ -29,10 +29,6 @@ TASK = np.dtype(
     ]
     + [("skills", np.int64)]
 )
-
-
-def weights_of(objective: Objective) -> Weights:
-    return Weights(*(float(getattr(objective, name)) for name in Weights._fields))
 
 
 WAITING = weights_of(Objective())

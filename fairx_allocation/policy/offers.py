@@ -13,9 +13,9 @@ from fairx_allocation.policy.options import (
     Quantity,
     Surroundings,
     TaskOption,
-    Weights,
     closeness,
     reach,
+    weights_of,
 )
 from fairx_allocation.policy.situation import Mask, Situation, Tables
 from fairx_allocation.policy.terms import horizon
@@ -24,11 +24,11 @@ from fairx_allocation.policy.tuning import TUNING
 
 def conditions(situation: Situation) -> Conditions:
     fleet, site, on_duty = situation.fleet, situation.site, situation.on_duty
-    count, objective = situation.crowd, site.objective
+    count = situation.crowd
     soon = situation.backlog.ready_in < situation.trip
     engaged = (fleet.busy & on_duty).sum() + situation.elsewhere[1]
     return Conditions(
-        weights=Weights(objective.wait, objective.travel, objective.age, objective.reward),
+        weights=weights_of(site.objective),
         pace=situation.pace,
         trip=situation.trip,
         service=situation.typical_service,

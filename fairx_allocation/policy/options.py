@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fairx_allocation.model.site import Objective
+
 Quantity = Any
 
 
@@ -19,6 +21,10 @@ class Weights(NamedTuple):
     travel: float
     age: float
     reward: float
+
+
+def weights_of(objective: Objective) -> Weights:
+    return Weights(*(float(getattr(objective, name)) for name in Weights._fields))
 
 
 class Conditions(NamedTuple):

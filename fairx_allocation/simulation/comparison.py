@@ -45,9 +45,11 @@ def run_trials(trials: Sequence[Trial]) -> Iterator[Figures]:
     return in_processes(run_trial, trials)
 
 
-def in_processes(work: Callable[..., Result], calls: Iterable[Sequence[Any]]) -> Iterator[Result]:
-    """Yield the results in order, using every core. Ctrl-C reaches this process alone."""
-    with Pool(None, signal.signal, (signal.SIGINT, signal.SIG_IGN)) as pool:
+def in_processes(
+    work: Callable[..., Result], calls: Iterable[Sequence[Any]], workers: int | None = None
+) -> Iterator[Result]:
+    """Yield the results in order; Ctrl-C reaches this process alone. The default is all cores."""
+    with Pool(workers or None, signal.signal, (signal.SIGINT, signal.SIG_IGN)) as pool:
         for result in [pool.apply_async(work, arguments) for arguments in calls]:
             yield result.get()
 
