@@ -1,10 +1,11 @@
 """Times each interface on small and large inputs, beside its baseline.
 
-python benchmarks/speed.py [decision] [simulate] [live] [swarm]   # default all
+python benchmarks/speed.py [decision] [simulate] [page] [live] [swarm]   # default all
 """
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -72,6 +73,28 @@ def simulate(folder):
     row("1,000 robots and 10,000 tasks, against 100 and 1,000", *cells, ratios)
 
 
+def page(folder):
+    from playwright.sync_api import sync_playwright  # requirements/page.txt, and Chromium
+
+    run = (path := site(folder, 100, 10_000)).parent / "run"
+    subprocess.run([*FAIRX, "simulate", path, "--out", run], stdout=subprocess.DEVNULL, check=True)
+    began = time.perf_counter()
+    subprocess.run([*FAIRX, "report", run], stdout=subprocess.DEVNULL, check=True)
+    written, opened = time.perf_counter() - began, []
+    with sync_playwright() as playwright:
+        for _ in range(5):
+            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+            tab, began = browser.new_page(), time.perf_counter()
+            tab.goto((run / "report.html").as_uri())
+            tab.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+            opened.append(time.perf_counter() - began)
+            assert "10,000" in tab.inner_text("#tiles")
+            browser.close()
+    size = (run / "report.html").stat().st_size / 1e6
+    took = f"written in {written:.1f} s; {size:.0f} MB; drawn in {np.median(opened):.2f} s"
+    row("the page of 100 robots and 10,000 tasks", f"{took}, at most {max(opened):.2f} s", "", "")
+
+
 def live(folder):
     from speed_live import cold_start, small_fleet
 
@@ -86,7 +109,7 @@ def swarm(folder):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (simulate, live, swarm, decision)}
+    parts = {part.__name__: part for part in (simulate, page, live, swarm, decision)}
     head("what", "ours", "baseline", "ratio")
     with tempfile.TemporaryDirectory(dir=".", prefix=".speed-") as scratch:  # on a real disk
         for name in sys.argv[1:] or parts:

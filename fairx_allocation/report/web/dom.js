@@ -30,7 +30,9 @@ function fill(container, fresh) {
 
 /** A labelled bar from `from` to `to`, with a tick at `mark`; all three run from 0 to 1. */
 function meter({ label, value, from = 0, to, mark, tone, tag = "div", attributes = {} }) {
-  const [left, right] = [Math.min(from, to), Math.max(from, to)].map((end) => 100 * clamp(end, 0, 1));
+  const [left, right] = [Math.min(from, to), Math.max(from, to)].map(
+    (end) => 100 * clamp(end, 0, 1),
+  );
   const bar = element("i", { style: `left:${left}%;width:${right - left}%` });
   const tick = mark !== undefined && element("b", { style: `left:${100 * mark}%` });
   return element(

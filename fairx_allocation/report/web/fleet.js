@@ -32,7 +32,8 @@ function animate(now) {
 function showTime(withText = true) {
   moment = story.at(view.time);
   floor.draw(moment, view.selected, view.following);
-  for (const [canvas, { plot }] of charts) canvas.nextElementSibling.style.left = `${plot.x(view.time)}px`;
+  for (const [canvas, { plot }] of charts)
+    canvas.nextElementSibling.style.left = `${plot.x(view.time)}px`;
   byId("scrub").value = view.time;
   byId("clock").value = story.clock(view.time);
   if (withText) showText();
@@ -76,7 +77,11 @@ function showStory() {
   Object.assign(byId("scrub"), { min: story.start, max: story.end });
   fill(byId("relevance"), relevance(story));
   fill(byId("importance"), importance(story));
-  for (const [id, chart] of Object.entries({ timeline: timelineChart, jain: jainChart, waits: waitsChart })) {
+  for (const [id, chart] of Object.entries({
+    timeline: timelineChart,
+    jain: jainChart,
+    waits: waitsChart,
+  })) {
     charts.set(byId(id), chart(byId(id), story));
   }
   floor.measure();
@@ -89,7 +94,8 @@ function select(selected) {
   byId("search").value = "";
   byId("detail").scrollTop = 0;
   showTime();
-  if (selected) byId("detail").firstElementChild.scrollIntoView({ block: "nearest", behavior: "smooth" });
+  if (selected)
+    byId("detail").firstElementChild.scrollIntoView({ block: "nearest", behavior: "smooth" });
 }
 
 function seek(time) {
@@ -108,7 +114,9 @@ function playOrPause() {
 async function poll() {
   let news;
   try {
-    const answer = await fetch(`changes?since=${story.end}`, { signal: AbortSignal.timeout(10 * POLL) });
+    const answer = await fetch(`changes?since=${story.end}`, {
+      signal: AbortSignal.timeout(10 * POLL),
+    });
     news = await answer.json();
   } catch {
     story.fault = "`fairx watch` does not answer, so this is no longer live.";
@@ -119,12 +127,15 @@ async function poll() {
   showStory();
 }
 
-const speed = SPEEDS.findLast((one) => one <= clamp((story.end - story.start) / 90, story.live ? 10 : 1, 30));
+const speed = SPEEDS.findLast(
+  (one) => one <= clamp((story.end - story.start) / 90, story.live ? 10 : 1, 30),
+);
 byId("speed").append(...SPEEDS.map((one) => new Option(`${one}×`, one, false, one === speed)));
 byId("play").onclick = playOrPause;
 byId("scrub").oninput = ({ target }) => seek(target.valueAsNumber);
 byId("search").oninput = showText;
-byId("search").onkeydown = ({ key }) => key === "Enter" && byId("detail").querySelector("button")?.click();
+byId("search").onkeydown = ({ key }) =>
+  key === "Enter" && byId("detail").querySelector("button")?.click();
 byId("closer").onclick = () => floor.zoomBy(2);
 byId("further").onclick = () => floor.zoomBy(0.5);
 byId("links").onchange = ({ target }) => {
@@ -136,13 +147,17 @@ byId("follow").onclick = () => {
   Object.assign(view, { following: true, playing: false, time: story.end });
   showTime();
 };
-addEventListener("click", ({ target }) => target.matches("[data-task], [data-robot]") && select({ ...target.dataset }));
+addEventListener(
+  "click",
+  ({ target }) => target.matches("[data-task], [data-robot]") && select({ ...target.dataset }),
+);
 whenRestyled(showStory);
 for (const canvas of charts.keys()) {
   const scrubTo = (event) => seek(charts.get(canvas).plot.valueAt(event.offsetX));
   let pressedAt = 0;
   canvas.onpointerdown = (event) => (pressedAt = event.offsetX);
-  canvas.onpointermove = (event) => event.buttons && Math.abs(event.offsetX - pressedAt) > 4 && scrubTo(event);
+  canvas.onpointermove = (event) =>
+    event.buttons && Math.abs(event.offsetX - pressedAt) > 4 && scrubTo(event);
   canvas.onclick = (event) => {
     const picked = Math.abs(event.offsetX - pressedAt) <= 4 && charts.get(canvas).pick(event);
     scrubTo(event);

@@ -2,7 +2,7 @@
 
 const NAMED_ROBOTS = 30; // in view; more names would hide the floor
 const TIMED_TASKS = 6;
-const FINISHED_TASKS = 1500;
+const FINISHED_TASKS = 300;
 const TAIL = 6; // seconds
 
 class Floor {
@@ -23,7 +23,10 @@ class Floor {
       canvas.style.cursor = markAt(this.marks, event) ? "pointer" : "";
       if (!event.buttons || this.zoom === 1) return;
       dragged += Math.hypot(event.movementX, event.movementY);
-      this.shift = [this.shift[0] - event.movementX / this.scale, this.shift[1] + event.movementY / this.scale];
+      this.shift = [
+        this.shift[0] - event.movementX / this.scale,
+        this.shift[1] + event.movementY / this.scale,
+      ];
       redraw();
     };
     canvas.onclick = (event) => dragged < 5 && select(markAt(this.marks, event));
@@ -42,26 +45,41 @@ class Floor {
     const points = [site.places, site.parking, site.chargers, site.lanes.flat()].flat();
     if (site.map) {
       const [origin, across, up] = site.map.corners;
-      points.push(origin, across, up, across.map((part, axis) => part + up[axis] - origin[axis]));
+      points.push(
+        origin,
+        across,
+        up,
+        across.map((part, axis) => part + up[axis] - origin[axis]),
+      );
     }
     for (const task of tasks.values()) points.push(...task.stops);
     for (const { track } of robots.values()) for (const [, x, y] of track) points.push([x, y]);
     if (!points.length) points.push([0, 0]);
-    const ends = (axis, sign) => sign * largest(points.map((point) => sign * point[axis]), -Infinity);
+    const ends = (axis, sign) =>
+      sign *
+      largest(
+        points.map((point) => sign * point[axis]),
+        -Infinity,
+      );
     this.centre = [0, 1].map((axis) => (ends(axis, 1) + ends(axis, -1)) / 2);
     this.size = [0, 1].map((axis) => Math.max(ends(axis, 1) - ends(axis, -1), 4));
   }
 
   place([x, y]) {
     const { pen, centre, shift, scale } = this;
-    return [pen.width / 2 + scale * (x - centre[0] - shift[0]), pen.height / 2 - scale * (y - centre[1] - shift[1])];
+    return [
+      pen.width / 2 + scale * (x - centre[0] - shift[0]),
+      pen.height / 2 - scale * (y - centre[1] - shift[1]),
+    ];
   }
 
   /** A live fleet reports once a second, so its robots `glide` to their newest positions. */
   draw(moment, selected, glide) {
     const pen = (this.pen = penFor(this.canvas));
     const margin = (this.image ? 1 : 4) * theme.rem;
-    this.scale = this.zoom * Math.min((pen.width - margin) / this.size[0], (pen.height - margin) / this.size[1]);
+    this.scale =
+      this.zoom *
+      Math.min((pen.width - margin) / this.size[0], (pen.height - margin) / this.size[1]);
     const room = Math.sqrt((this.size[0] * this.size[1]) / (moment.robots.size || 1)) * this.scale;
     this.unit = clamp(room / 13, 0.25 * theme.rem, 0.55 * theme.rem);
     [this.marks, this.labels, this.moving] = [[], [], false];
@@ -73,9 +91,10 @@ class Floor {
     const inView = ([x, y]) => x > 0 && y > 0 && x < pen.width && y < pen.height;
     const named = [...spots.values()].filter(inView).length <= NAMED_ROBOTS;
     for (const robot of robots) this.drawRobot(robot, spots.get(robot.name), named, selected);
-    this.drawOpen(moment.open);
+    this.drawOpen(moment.open, spots);
     this.drawSelected(selected, spots);
-    for (const [x, y, name] of this.story.site.places) this.label(name, this.place([x, y]), theme.soft, 1);
+    for (const [x, y, name] of this.story.site.places)
+      this.label(name, this.place([x, y]), theme.soft, 1);
     this.drawScale();
   }
 
@@ -99,9 +118,18 @@ class Floor {
       pen.drawImage(image, 0, 0, 1, 1);
       pen.restore();
     }
-    for (const lane of lanes) stroke(pen, lane.map((end) => this.place(end)), theme.line, 3);
+    for (const lane of lanes)
+      stroke(
+        pen,
+        lane.map((end) => this.place(end)),
+        theme.line,
+        3,
+      );
     pen.globalAlpha = 0.55;
-    for (const [spots, colour] of [[parking, theme.idle], [chargers, theme.charging]]) {
+    for (const [spots, colour] of [
+      [parking, theme.idle],
+      [chargers, theme.charging],
+    ]) {
       Object.assign(pen, { strokeStyle: colour, lineWidth: 1 });
       for (const [x, y] of spots.map((spot) => this.place(spot))) {
         pen.strokeRect(x - 1.3 * unit, y - 1.3 * unit, 2.6 * unit, 2.6 * unit);
@@ -113,7 +141,11 @@ class Floor {
   }
 
   drawFinished(finished) {
-    const last = finished.sort((one, other) => one.since - other.since).slice(-FINISHED_TASKS);
+    const oldest =
+      Float64Array.from(finished, ({ since }) => since)
+        .sort()
+        .at(-FINISHED_TASKS) ?? 0;
+    const last = finished.filter(({ since }) => since >= oldest);
     this.pen.globalAlpha = 0.35;
     for (const { task, status } of last) {
       const at = this.place(task.stops[0]);
@@ -134,9 +166,14 @@ class Floor {
       const { track } = this.story.robots.get(name);
       const corners = track.slice(indexAt(track, time - TAIL) + 1, indexAt(track, time) + 1);
       const tail = [positionAt(track, time - TAIL), ...corners.map((row) => row.slice(1))];
-      stroke(pen, [...tail.filter(Boolean).map((point) => this.place(point)), from], theme[tone], 0.7 * this.unit);
+      stroke(
+        pen,
+        [...tail.filter(Boolean).map((point) => this.place(point)), from],
+        theme[tone],
+        0.7 * this.unit,
+      );
     }
-    pen.globalAlpha = 0.7;
+    pen.globalAlpha = selected?.robot === name ? 1 : spots.size > NAMED_ROBOTS ? 0.3 : 0.7;
     if (holds && holds.status !== "stranded") {
       const to = this.place(holds.task.stops.at(holds.status === "assigned" ? 0 : -1));
       stroke(pen, [from, to], theme[tone]);
@@ -149,33 +186,54 @@ class Floor {
   drawRobot({ name, tone }, at, named, selected) {
     disc(this.pen, at, this.unit + 1.5, theme.ground);
     disc(this.pen, at, this.unit, theme[tone]);
-    if (named || tone === "stranded" || selected?.robot === name) this.label(name, at, theme.ink, -1);
+    if (named || tone === "stranded" || selected?.robot === name)
+      this.label(name, at, theme.ink, -1);
     this.marks.push([...at, { robot: name }]);
   }
 
   /** The most pressing are drawn last, and labelled first. */
-  drawOpen(open) {
+  drawOpen(open, spots) {
     const { pen, unit } = this;
-    const rank = ({ status, waited }) => ({ stranded: 2e12, waiting: 1e12 }[status] ?? 0) + waited;
+    const rank = ({ status, waited }) =>
+      (({ stranded: 2e12, waiting: 1e12 })[status] ?? 0) + waited;
     const shown = open.filter(({ status }) => ["waiting", "assigned", "stranded"].includes(status));
-    for (const { task, status, waited } of shown.sort((one, other) => rank(one) - rank(other))) {
-      const [[x, y], colour] = [this.place(task.stops[0]), waited < 0 ? theme.idle : theme[status]];
+    // A stranded load is wherever its robot is.
+    const spotOf = ({ task, status, robot }) =>
+      (status === "stranded" && spots.get(robot)) || this.place(task.stops[0]);
+    for (const state of shown.sort((one, other) => rank(one) - rank(other))) {
+      const { task, status, waited } = state;
+      const [[x, y], colour] = [spotOf(state), waited < 0 ? theme.idle : theme[status]];
       const pressing = status !== "assigned" && waited >= 0;
-      const r = unit * (status === "stranded" ? 1.3 : pressing && shown.length < 200 ? 1 : 0.7);
+      const r = unit * (status === "stranded" ? 1.7 : pressing && shown.length < 200 ? 1 : 0.7);
       if (status === "stranded" || (pressing && shown.length < 200)) {
         pen.globalAlpha = 0.2;
         disc(pen, [x, y], r * (1.3 + Math.min(Math.sqrt(Math.max(waited, 0)) / 8, 1.2)), colour);
         pen.globalAlpha = 1;
       }
-      const triangle = [[x, y - r], [x + r, y + 0.8 * r], [x - r, y + 0.8 * r]];
-      trace(pen, status === "stranded" ? triangle : [[x, y - r], [x + r, y], [x, y + r], [x - r, y]]);
+      const triangle = [
+        [x, y - r],
+        [x + r, y + 0.8 * r],
+        [x - r, y + 0.8 * r],
+      ];
+      trace(
+        pen,
+        status === "stranded"
+          ? triangle
+          : [
+              [x, y - r],
+              [x + r, y],
+              [x, y + r],
+              [x - r, y],
+            ],
+      );
       Object.assign(pen, { fillStyle: colour }).fill();
       this.marks.push([x, y, { task: task.id }]);
     }
-    for (const { task, status, waited } of shown.slice(-TIMED_TASKS).reverse()) {
+    for (const state of shown.slice(-TIMED_TASKS).reverse()) {
+      const { task, status, waited } = state;
       if (status === "assigned" || waited < 0) continue;
-      const text = `${shortened(task.id, 16)} ${status === "stranded" ? status : duration(waited)}`;
-      this.label(text, this.place(task.stops[0]), theme[status], 1.3, 32);
+      const text = `${shortened(task.id, 16)} · ${status === "stranded" ? status : duration(waited)}`;
+      this.label(text, spotOf(state), theme[status], 1.3, 32);
     }
   }
 
@@ -192,17 +250,33 @@ class Floor {
     const half = pen.measureText(text).width / 2 + 2;
     if (x < 0 || x > pen.width) return;
     const at = [clamp(x, half, pen.width - half), y + side * (this.unit + 0.6 * theme.rem)];
-    const meets = ([left, top, width]) => Math.abs(left - at[0]) < width + half && Math.abs(top - at[1]) < 0.85 * theme.rem;
-    if (this.labels.some(meets) || (colour === theme.soft && pen.width * this.zoom < 40 * theme.rem)) return;
+    const meets = ([left, top, width]) =>
+      Math.abs(left - at[0]) < width + half && Math.abs(top - at[1]) < 0.85 * theme.rem;
+    if (
+      this.labels.some(meets) ||
+      (colour === theme.soft && pen.width * this.zoom < 40 * theme.rem)
+    )
+      return;
     this.labels.push([...at, half]);
-    Object.assign(pen, { strokeStyle: theme.ground, lineWidth: 3, textAlign: "center" }).strokeText(text, ...at);
+    Object.assign(pen, { strokeStyle: theme.ground, lineWidth: 3, textAlign: "center" }).strokeText(
+      text,
+      ...at,
+    );
     write(pen, text, at, colour);
   }
 
   drawScale() {
     const metres = roundStep((2.5 * theme.rem) / this.scale);
     const [left, y] = [0.7 * theme.rem, this.pen.height - 0.6 * theme.rem];
-    stroke(this.pen, [[left, y], [left + metres * this.scale, y]], theme.soft, 2);
+    stroke(
+      this.pen,
+      [
+        [left, y],
+        [left + metres * this.scale, y],
+      ],
+      theme.soft,
+      2,
+    );
     write(this.pen, `${+metres.toPrecision(3)} m`, [left, y - 0.7 * theme.rem], theme.soft, "left");
   }
 }

@@ -9,7 +9,13 @@ function penFor(canvas) {
   [canvas.width, canvas.height] = [width * density, height * density];
   const pen = canvas.getContext("2d");
   pen.scale(density, density);
-  return Object.assign(pen, { width, height, font: theme.font, textBaseline: "middle", lineJoin: "round" });
+  return Object.assign(pen, {
+    width,
+    height,
+    font: theme.font,
+    textBaseline: "middle",
+    lineJoin: "round",
+  });
 }
 
 function trace(pen, points) {
@@ -44,7 +50,10 @@ function roundStep(least) {
 
 function multiples(step, low, high) {
   const first = Math.ceil(low / step - 1e-9);
-  return Array.from({ length: Math.floor(high / step + 1e-9) - first + 1 }, (_, n) => (first + n) * step);
+  return Array.from(
+    { length: Math.floor(high / step + 1e-9) - first + 1 },
+    (_, n) => (first + n) * step,
+  );
 }
 
 /** An axis of plain numbers. */
@@ -64,16 +73,34 @@ function secondsAxis(high) {
 class Plot {
   constructor(canvas, across, up, left = 3.4 * theme.rem) {
     const pen = (this.pen = penFor(canvas));
-    const [top, right, bottom] = [0.6 * theme.rem, pen.width - 0.8 * theme.rem, pen.height - 1.5 * theme.rem];
+    const [top, right, bottom] = [
+      0.6 * theme.rem,
+      pen.width - 0.8 * theme.rem,
+      pen.height - 1.5 * theme.rem,
+    ];
     Object.assign(this, { across, up, left, top, right, bottom });
     for (const tick of up.ticks((bottom - top) / (2 * theme.rem))) {
-      stroke(pen, [[left, this.y(tick)], [right, this.y(tick)]], theme.line);
+      stroke(
+        pen,
+        [
+          [left, this.y(tick)],
+          [right, this.y(tick)],
+        ],
+        theme.line,
+      );
       write(pen, up.label(tick), [left - 6, this.y(tick)], theme.soft, "right");
     }
     for (const tick of across.ticks((right - left) / (5 * theme.rem))) {
       const [x, label] = [this.x(tick), across.label(tick)];
       const inside = Math.min(x, pen.width - pen.measureText(label).width / 2);
-      stroke(pen, [[x, bottom], [x, bottom + 4]], theme.soft);
+      stroke(
+        pen,
+        [
+          [x, bottom],
+          [x, bottom + 4],
+        ],
+        theme.soft,
+      );
       write(pen, label, [inside, bottom + theme.rem], theme.soft);
     }
   }

@@ -67,7 +67,10 @@ class Story {
       const [[activity = "idle", trouble = ""], holds] = [valuesAt(doing, time), held.get(name)];
       const busy = holds && (holds.status === "cancelling" ? "working" : holds.status);
       robots.set(name, {
-        name, activity, trouble, holds,
+        name,
+        activity,
+        trouble,
+        holds,
         tone: (!trouble && busy) || toneOf(activity, trouble),
         at: positionAt(track, time),
         hears: valuesAt(hears, time),
@@ -94,7 +97,10 @@ class Story {
   clock(time) {
     const whole = Math.floor(time + this.offset + 1e-6);
     const [hours, minutes, seconds] = [whole / 3600, (whole / 60) % 60, whole % 60].map(Math.floor);
-    const parts = this.began || this.end >= 3600 ? [this.began ? hours % 24 : hours, minutes] : [minutes];
-    return [...parts, seconds].map((part, index) => `${part}`.padStart(index ? 2 : 1, "0")).join(":");
+    const parts =
+      this.began || this.end >= 3600 ? [this.began ? hours % 24 : hours, minutes] : [minutes];
+    return [...parts, seconds]
+      .map((part, index) => `${part}`.padStart(index ? 2 : 1, "0"))
+      .join(":");
   }
 }
