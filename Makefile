@@ -13,10 +13,10 @@ GAZEBO := $(CURDIR)/.venv-gazebo
 GAZEBO_ACTIVATE := . "$(GAZEBO)/activate"
 GAZEBO_SOURCED := $(GAZEBO_ACTIVATE) && . .venv-gazebo/install/setup.bash
 
-.PHONY: demo test test-train build gazebo test-gazebo build-gazebo lint clean
+.PHONY: demo test test-train test-page test-install build gazebo test-gazebo build-gazebo lint clean
 
 demo: build
-	@$(SOURCED) && exec fairx up
+	@$(SOURCED) && exec fairx up --out runs/demo
 
 test: build .venv/doubles.built
 	@$(SOURCED) && . .venv/doubles/local_setup.bash && colcon test --event-handlers console_direct+ --return-code-on-test-failure
@@ -24,6 +24,12 @@ test: build .venv/doubles.built
 
 test-train: .venv/ros.installed .venv/train.installed
 	@$(ACTIVATE) && PYTHONPATH=. pytest test/train
+
+test-page: build .venv/page.installed
+	@$(SOURCED) && pytest test/page
+
+test-install: .venv/ros.installed
+	@$(ACTIVATE) && PYTHONPATH=. pytest test/install
 
 build: .venv/ros.installed
 	@echo "Building (about a minute the first time)..."

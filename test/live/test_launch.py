@@ -9,6 +9,7 @@ import pytest
 
 from fairx_allocation.ros.supervisor import config_folder
 
+from manual import PAGES, commands
 from support import write_scenario
 
 pytest.importorskip("launch_ros", reason="launch and launch_ros are not installed")
@@ -54,3 +55,16 @@ def test_an_allocator_and_a_robot_launched_apart_find_each_other(live, tmp_path)
         stack.enter_context(launch("allocator", *shared, f"journal:={tmp_path / 'real.db'}"))
         stack.enter_context(launch("robot", *shared, "name:=a"))
         live.until_status("t", "done")
+
+
+def test_the_manual_gives_only_arguments_that_the_launch_files_declare():
+    from launch.launch_description_sources import get_launch_description_from_python_launch_file
+
+    lines = [
+        line for page in PAGES for line in commands(page, "ros2", "launch", "fairx_allocation")
+    ]
+    assert len({name for name, *_ in lines}) == 4
+    for name, *arguments in lines:
+        file = config_folder().parent / "launch" / name
+        declared = get_launch_description_from_python_launch_file(str(file)).get_launch_arguments()
+        assert {one.split(":=")[0] for one in arguments} <= {one.name for one in declared}

@@ -10,6 +10,7 @@ import pytest
 
 from fairx_allocation.cli.main import main
 
+from manual import as_in_the_checkout, commands
 from support import write_scenario
 
 ROBOTS = [{"name": name, "x": 10 * n, "y": 0} for n, name in enumerate("abc")]
@@ -72,3 +73,16 @@ def test_without_gazebo_it_says_what_to_install(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     done = subprocess.run([fairx, "up", "--simulator=gazebo"], capture_output=True, text=True)
     assert done.returncode == 2 and "python3-gz-transport13" in done.stderr
+
+
+def test_the_live_commands_of_the_readme(live, tmp_path, monkeypatch):
+    as_in_the_checkout(tmp_path, monkeypatch)
+    lines = {words[0]: words for words in commands("README.md", "fairx")}
+    with up(*lines["up"][1:]) as process:
+        live.until_running(10)
+        code, said = live.fairx(*lines["submit"])
+        assert code == 0 and said.endswith(": new\n")
+        code, said = live.fairx(*lines["status"])
+        assert code == 0 and "ada" in said
+        process.terminate()
+        process.communicate(timeout=60)

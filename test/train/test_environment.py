@@ -4,6 +4,7 @@ from pettingzoo.test import parallel_api_test, parallel_seed_test
 
 from fairx_allocation.learning.environment import OPTIONS, FleetEnv
 
+from manual import as_in_the_checkout, blocks
 from support import write_scenario
 
 ROBOTS = [{"name": name, "x": 20 * n, "y": 0} for n, name in enumerate("abc")]
@@ -45,3 +46,9 @@ def test_agents_that_only_ever_park_are_cut_short(path):
     total, ended, cut, summary = play(FleetEnv(path), park)
     assert (ended, cut, summary["done"]) == (False, True, 0)
     assert total < 0 < summary["distance"]
+
+
+def test_the_example_in_the_manual_runs_to_the_end(tmp_path, monkeypatch, capsys):
+    as_in_the_checkout(tmp_path, monkeypatch)
+    exec(blocks("docs/research.md", "python")[1], {})
+    assert "'done': 100" in capsys.readouterr().out

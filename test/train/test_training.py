@@ -23,6 +23,7 @@ from fairx_allocation.policy.catalog import make_policy
 from fairx_allocation.policy.network import Network
 from fairx_allocation.policy.observation import FEATURES, TASK_WIDTH
 
+from manual import commands
 from support import fairx, write_scenario
 
 CLUSTERED = {"clustered": partial(families.floor, "clustered", count=8)}
@@ -216,3 +217,17 @@ def test_the_check_of_ryabtsev_retrains_for_each_number_of_neighbours(
     rows = list(csv.DictReader((tmp_path / "ryabtsev.csv").read_text().splitlines()))
     assert [row["neighbors"] for row in rows] == 2 * ["0", "1", "2", "3", "5", "8"]
     assert rows[0]["wait"] != rows[3]["wait"] and (tmp_path / "ryabtsev_importance.png").exists()
+
+
+def test_the_commands_in_the_manual_run_at_a_small_size(tmp_path, monkeypatch, short_worlds):
+    monkeypatch.chdir(tmp_path)
+    few = SITE | {"demand": SITE["demand"] | {"count": 20}}
+    write_scenario(tmp_path, **few).rename("site.yaml")
+    make_policy("fairx").network.save(tmp_path / "site.json", {})  # in case tuning gains nothing
+    sizes = {
+        "train": [*SMALL, "--policy=fairx", "--rounds=0", "--generations=1", "--no-selection"],
+        "importance": [*SMALL, "--retraining=0"],
+        "compare": ["--seeds=2"],
+    }
+    lines = commands("docs/training.md", "fairx") + commands("docs/explanations.md", "fairx")
+    assert [fairx(*words, *sizes[words[0]]) for words in lines] == [0] * 4

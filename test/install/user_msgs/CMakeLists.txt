@@ -1,0 +1,8 @@
+cmake_minimum_required(VERSION 3.21)
+project(user_msgs)
+find_package(ament_cmake REQUIRED)
+find_package(rosidl_default_generators REQUIRED)
+find_package(fairx_allocation REQUIRED)
+rosidl_generate_interfaces(${PROJECT_NAME} msg/Order.msg DEPENDENCIES fairx_allocation)
+include(../fairx_allocation/cmake/ros_wheels.cmake)
+ament_package()

@@ -1,0 +1,2 @@
+string customer
+fairx_allocation/Task task
