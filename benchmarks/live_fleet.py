@@ -12,7 +12,7 @@ from pathlib import Path
 import yaml
 
 from fairx_allocation import msg
-from fairx_allocation.journal.store import read_journal
+from fairx_allocation.journal.reader import read_journal
 from fairx_allocation.model.floor import Pose
 from fairx_allocation.model.submission import Submitted
 from fairx_allocation.model.task import Task

@@ -9,7 +9,8 @@ from hypothesis import given
 from fairx_allocation.dispatch.records import Record, Status
 from fairx_allocation.explain.answers import Question
 from fairx_allocation.journal.questions import answer
-from fairx_allocation.journal.store import Journal, decode, encode, read_journal
+from fairx_allocation.journal.reader import decode, encode, read_journal
+from fairx_allocation.journal.store import Journal
 from fairx_allocation.model.checks import InputError
 
 from bench import Bench

@@ -9,7 +9,8 @@ import pytest
 
 from fairx_allocation.journal import questions
 from fairx_allocation.journal.narrator import Narrator
-from fairx_allocation.journal.store import Journal, read_journal
+from fairx_allocation.journal.reader import read_journal
+from fairx_allocation.journal.store import Journal
 from fairx_allocation.model.scenario import load_scenario, save_scenario
 from fairx_allocation.policy.catalog import make_policy
 from fairx_allocation.simulation.events import Simulator

@@ -8,6 +8,7 @@ from pathlib import Path
 from fairx_allocation.cli.tables import COLUMNS, figure_rows, print_table
 from fairx_allocation.model.checks import check_number
 from fairx_allocation.model.scenario import load_scenario
+from fairx_allocation.model.writing import write_csv
 from fairx_allocation.policy.catalog import POLICIES, make_policy
 from fairx_allocation.policy.scored import ScoredPolicy
 from fairx_allocation.simulation.comparison import (
@@ -19,7 +20,7 @@ from fairx_allocation.simulation.comparison import (
     trade_off,
 )
 from fairx_allocation.simulation.figures import Figures
-from fairx_allocation.simulation.folder import REPORT, check_replaceable, write_csv
+from fairx_allocation.simulation.folder import REPORT, check_replaceable
 
 SAVED = (*COLUMNS, "gini", "worst_robot", "worst_share")
 
@@ -65,7 +66,7 @@ def distinct_seeds(path: Path, count: int) -> range:
 def comparison_rows(policies: Mapping[str, Sequence[Figures]]) -> list[list[str]]:
     first, reference = next(iter(policies.items()))
     rows = figure_rows({name: means(runs, COLUMNS) for name, runs in policies.items()})
-    against = f"wait against {first}" + " (95%)" * (len(reference) > 1)
+    against = f"wait against {first}" + (" (95%)" if len(reference) > 1 else "")
     rows[0] += ["Gini", "worst-off robot", against]
     for row, runs in zip(rows[1:], policies.values(), strict=True):
         if not all("worst_share" in run for run in (*runs, *reference)):
@@ -74,7 +75,7 @@ def comparison_rows(policies: Mapping[str, Sequence[Figures]]) -> list[list[str]
         worst = min(runs, key=lambda run: run["worst_share"])
         waits = ([run["mean_wait"] for run in one] for one in (runs, reference))
         more, error = paired_interval(*waits)
-        difference = f"{more:+.1f}" + f" ± {error:.1f}" * (len(runs) > 1) + " s"
+        difference = f"{more:+.1f} ± {error:.1f} s" if len(runs) > 1 else f"{more:+.1f} s"
         row += [
             f"{means(runs, ['gini'])['gini']:.3f}",
             f"{worst['worst_robot']} {worst['worst_share']:.0%}",

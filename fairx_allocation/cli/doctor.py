@@ -13,26 +13,27 @@ NETWORK = "check ROS_DOMAIN_ID, the discovery server and the Wi-Fi on both machi
 
 
 def doctor(options: Namespace) -> int:
-    listed = (
-        [robot.name for robot in Outline(options.scenario, False).robots]
-        if options.scenario
-        else []
-    )
+    robots = Outline(options.scenario, simulated=False).robots if options.scenario else []
+    listed = {robot.name: f"{robot.prefix}odom" for robot in robots}
     with connect(options.fleet, options.timeout, required=False) as fleet:
-        checks = fleet.collect_checks()
         try:
-            status = fleet.status()
+            status = fleet.status(brief=False)
             print(f"Fleet {fleet.namespace or '/'}")
         except FleetUnreachable:
             status = None
             print(f"No allocator answers. Start allocator.launch.py; if it runs, {NETWORK}.")
+        checks = fleet.collect_checks(of_any_fleet=not status and options.fleet is None)
         members = {one.robot: one for one in status.robots} if status else {}
         names = dict.fromkeys([*listed, *members, *(status.absent if status else ())])
         fleet.spin(min(LISTEN, options.timeout), lambda: names and names.keys() <= checks.keys())
         findings = [
             (name, *finding)
             for name in names | checks
-            for finding in examine(name, checks.get(name), members.get(name), bool(status), fleet)
+            for finding in (
+                examine(checks[name], members.get(name), bool(status))
+                if name in checks
+                else [("discovery", why_unheard(name, listed.get(name, f"{name}/odom"), fleet))]
+            )
         ]
     if status and status.fault:
         findings.insert(0, ("allocator", "journal", status.fault))
@@ -47,20 +48,16 @@ def doctor(options: Namespace) -> int:
     return int(bool(problems) or not status)
 
 
-def examine(
-    name: str, own: dict[str, str] | None, member: Any, allocator: bool, fleet: FleetClient
-) -> Iterator[tuple[str, str]]:
+def why_unheard(name: str, odometry: str, fleet: FleetClient) -> str:
+    start = f"start robot.launch.py name:={name} with the fleet's namespace"
+    topic = "/" + odometry.lstrip("/")
+    if any(one.endswith(topic) for one in fleet.published_topics()):
+        return f"its odometry is here but no agent: {start}"
+    return f"no agent is heard: {start}; if it runs, {NETWORK}"
+
+
+def examine(own: dict[str, str], member: Any, allocator: bool) -> Iterator[tuple[str, str]]:
     """Yield each check with its problem; `own` holds those that the agent makes itself."""
-    if own is None:
-        start = f"start robot.launch.py name:={name} with the fleet's namespace"
-        seen = any(f"/{name}/odom" in topic for topic in fleet.published_topics())
-        yield (
-            "discovery",
-            f"its odometry is here but no agent: {start}"
-            if seen
-            else f"no agent is heard: {start}; if it runs, {NETWORK}",
-        )
-        return
     unheard = allocator and not own.get("pose") and not own.get("frame") and not member
     yield (
         "discovery",

@@ -48,7 +48,7 @@ def document(why: Explanation) -> dict[str, object]:
 
 def from_run(options: Namespace, question: Question) -> Found:
     from fairx_allocation.journal.questions import answer  # slow to load, and not needed live
-    from fairx_allocation.journal.store import read_journal
+    from fairx_allocation.journal.reader import read_journal
     from fairx_allocation.simulation.folder import JOURNAL, scenario_of
 
     with read_journal(options.run / JOURNAL) as journal:

@@ -198,16 +198,26 @@ def main(argv: Sequence[str] | None = None) -> int:
     except InputError as error:
         return fail(str(error), 2)
     except ImportError as error:
-        if error.name in ("torch", "numba"):
-            return fail(f"{error}; training needs it: pip install torch numba", 1)
-        hint = "this command needs ROS 2 and the built package: run `make build` or `colcon build`"
-        return fail(f"{error}; {hint}, then source install/setup.bash", 1)
+        return fail(f"{error}; {remedy(error.name or '')}", 1)
     except BrokenPipeError:
         return 1
     except OSError as error:
         return fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), 1)
     except KeyboardInterrupt:
         return 130
+
+
+def remedy(module: str) -> str:
+    if module in ("torch", "numba"):
+        return "training needs it: pip install torch numba"
+    if module in ("fairx_allocation.msg", "fairx_allocation.srv"):
+        return (
+            "the messages are not built. Source install/setup.bash after `make build` or `colcon "
+            "build`; pip builds them only on Linux x86_64 with `make` and a C++ compiler"
+        )
+    if module in ("rclpy", "ament_index_python") or module.endswith("_msgs"):
+        return "this command needs ROS 2: source it, or install fairx_allocation's `ros` extra"
+    return "a dependency is missing: install the package with pip, or run `rosdep install`"
 
 
 def fail(message: str, code: int) -> int:

@@ -9,9 +9,9 @@ from fairx_allocation.cli.tables import print_table
 from fairx_allocation.learning import mahmood as tabular
 from fairx_allocation.learning.settings import Selection, overridden
 from fairx_allocation.model.checks import check_number
+from fairx_allocation.model.writing import write_csv
 from fairx_allocation.report import charts
 from fairx_allocation.simulation.comparison import in_processes, paired_interval
-from fairx_allocation.simulation.folder import write_csv
 
 COUNTS = (0, 1, 2, 3, 5, 8)  # of neighbours
 TITLES = ("Fairness (Jain)", "Explainability", "Average reward")
@@ -89,7 +89,7 @@ def ryabtsev(options: Namespace, seeds: int) -> None:
     rows = [["neighbours", "wait over the formula's", "against none (95%)"]]
     for count, own in zip(COUNTS, waits.T, strict=True):
         difference = "{:+.3f} ± {:.3f}".format(*paired_interval(own, waits[:, 0]))
-        rows.append([str(count), f"{own.mean():.3f}", difference * bool(count)])
+        rows.append([str(count), f"{own.mean():.3f}", difference if count else ""])
     print_table(rows, numbers=True)
     figures = (
         (seed, count, wait)

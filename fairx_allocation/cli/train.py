@@ -126,8 +126,9 @@ def run(trainer: Trainer, stem: Path, resume: bool) -> None:
     began = time.monotonic()
     for now in resumable(trainer, Path(f"{stem}.checkpoint"), resume):
         clock = f"{now.step:4}  {now.stage:9} {time.monotonic() - began:5.0f} s"
-        figures = "{:+.3f}  {:.3f}     {:.3f}  {:.3f}  {:.3f}".format(*now[2:-1])
-        print(f"{clock}  {figures}" + "  kept" * now.kept, flush=True)
+        figures = f"{now.gain:+.3f}  {now.wait:.3f}     {now.distance:.3f}"
+        figures += f"  {now.jain:.3f}  {now.explainability:.3f}"
+        print(f"{clock}  {figures}" + ("  kept" if now.kept else ""), flush=True)
         save_curve(trainer.curve, stem)
 
 

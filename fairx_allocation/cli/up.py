@@ -12,7 +12,8 @@ from typing import Any
 
 from fairx_allocation.cli.tables import print_figures, print_unfinished
 from fairx_allocation.dispatch.roster import FLAT
-from fairx_allocation.journal.store import read_journal
+from fairx_allocation.explain.condition import ERRANDS
+from fairx_allocation.journal.reader import read_journal
 from fairx_allocation.model.scenario import Scenario
 from fairx_allocation.report.page import write_run_page
 from fairx_allocation.ros import simulated
@@ -69,7 +70,7 @@ class Watch:
             self.odometers[robot.robot] = robot.odometer
             for charge in robot.charge:
                 self.lowest[robot.robot] = min(charge, self.lowest.get(robot.robot, 1.0))
-            if robot.activity == "driving home":
+            if robot.activity == ERRANDS["home"][0]:
                 self.time = status.time
         if (
             self.scenario.tasks
@@ -126,8 +127,10 @@ def up(options: Namespace) -> int:
 
 
 def run_nodes(supervisor: Supervisor, watch: Watch) -> None:
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda *_: setattr(watch, "interrupted", True))
+    handlers = {
+        number: signal.signal(number, lambda *_: setattr(watch, "interrupted", True))
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+    }
     os.environ.update(simulated.local_only())
     try:
         supervisor.start()
@@ -135,7 +138,8 @@ def run_nodes(supervisor: Supervisor, watch: Watch) -> None:
             watch.follow(fleet, supervisor)
     finally:
         supervisor.stop()
-        signal.signal(signal.SIGINT, signal.default_int_handler)
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
 
 
 def conclude(watch: Watch, folder: Path, policy: str) -> None:

@@ -135,8 +135,12 @@ class Tasks:
             raise InputError(f"there is no task {task_id!r}")
         return self.all[task_id]
 
+    @property
+    def room(self) -> int:
+        return max(0, MAX_OPEN - len(self.open))
+
     def check_room(self, count: int) -> None:
-        if len(self.open) + count > MAX_OPEN:
+        if count > self.room:
             raise InputError(f"the queue is full: at most {MAX_OPEN} tasks may be open")
 
     def blocker(self, record: Record) -> str | None:

@@ -10,10 +10,11 @@ from dataclasses import replace
 from fairx_allocation.dispatch.book import Book, Step, Timing
 from fairx_allocation.dispatch.messages import Assignment, Phase
 from fairx_allocation.dispatch.records import FINAL, Record, Status
-from fairx_allocation.dispatch.tasks import Conflict, other_content
+from fairx_allocation.dispatch.tasks import VERDICTS, Conflict, other_content
 from fairx_allocation.explain.answers import Explanation
 from fairx_allocation.journal.narrator import Narrator
-from fairx_allocation.journal.store import Journal, events_of
+from fairx_allocation.journal.reader import events_of
+from fairx_allocation.journal.store import Journal
 from fairx_allocation.model.checks import InputError, check_choice
 from fairx_allocation.model.scenario import Scenario
 from fairx_allocation.model.task import Task, dependency_faults
@@ -52,8 +53,13 @@ class Allocator:
 
     @property
     def wake_at(self) -> float:
-        release = self.unreleased[0].release if self.unreleased else math.inf
-        return min(release, self.book.wake_at)
+        return min(self._next_release, self.book.wake_at)
+
+    @property
+    def _next_release(self) -> float:
+        """While the queue is full, a scenario's tasks wait outside it."""
+        waiting = self.unreleased and self.book.tasks.room
+        return self.unreleased[0].release if waiting else math.inf
 
     @property
     def settled(self) -> bool:
@@ -79,8 +85,24 @@ class Allocator:
             with self._noting_faults():
                 self.journal.trim(kept_tasks, self.book.tasks.all)
 
+    def command(self, name: str, command: str, now: float) -> Record:
+        """Cancel, confirm or resolve a task. Call `step` before and after it."""
+        check_choice("command", command, ("cancel", "confirm", *VERDICTS))
+        if self.fault:
+            raise InputError(self.fault)
+        self.recall([name])
+        if command == "confirm":
+            return self.book.confirm(name)
+        if command == "cancel":
+            self.book.cancel(name, now)
+        else:
+            self.book.resolve(name, command, now)
+        return self.book.tasks.get(name)
+
     def pause(self, robot: str, paused: bool) -> None:
         """Without a robot's name it is for all. It holds only if it leaves no `fault`."""
+        if self.fault:
+            return
         if robot:
             check_choice(
                 "robot", robot, {*self.book.members, *self.expected, *self.book.pauses.exceptions}
@@ -141,7 +163,7 @@ class Allocator:
     def step(self, now: float, plan: bool = True) -> Step:
         """Return what may be published: nothing, for as long as the journal fails."""
         # A simulation's clock stands at zero until all robots have joined: none gets a head start.
-        while now > 0 and self.unreleased and self.unreleased[0].release <= now:
+        while now > 0 and self._next_release <= now:
             task = self._scheduled.pop(self.unreleased.popleft().id)
             self.recall(task.after)
             self.book.submit(task, 0.0, now)

@@ -8,8 +8,8 @@ from fairx_allocation.dispatch.planner import Choice, Review
 from fairx_allocation.dispatch.records import Record, Status
 from fairx_allocation.explain.answers import ASSIGNMENT, Explanation, Question
 from fairx_allocation.explain.explanation import explain, explain_waiting
+from fairx_allocation.journal.reader import Reader, Stored
 from fairx_allocation.journal.snapshot import unpack
-from fairx_allocation.journal.store import Reader, Stored
 from fairx_allocation.model.checks import InputError
 from fairx_allocation.model.site import Site
 from fairx_allocation.model.task import Task
@@ -66,8 +66,9 @@ def decide_again(journal: Reader, number: int, site: Site) -> tuple[Review, Netw
 
     if (kept := journal.decision(number)) is None:
         raise InputError("that decision is too old to be made again")
-    situation, network = unpack(kept[0], site, task), parse_network(kept[1]) if kept[1] else None
+    packed, weights = kept
+    situation = unpack(packed, site, task)
+    network = parse_network(weights) if weights else None
     table = bars(situation)
-    return Review(
-        situation, table, ScoredPolicy(network).decide(situation, table == Bar.NONE)
-    ), network
+    decision = ScoredPolicy(network).decide(situation, table == Bar.NONE)
+    return Review(situation, table, decision), network

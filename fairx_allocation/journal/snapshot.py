@@ -53,6 +53,7 @@ def pack(situation: Situation, slots: int) -> bytes:
         "history": [task.id for task in history.tasks],
         "arrays": {name: (array.dtype.str, array.shape) for name, array in arrays.items()},
     }
+    # Spliced in as text, which is kept: a large fleet's rows would take most of the time.
     text = f'{json.dumps(head)[:-1]}, "robots": [{",".join(map(robot_text, fleet.robots))}]}}'
     parts = [text.encode(), b"\0", *(array.tobytes() for array in arrays.values())]
     return zlib.compress(b"".join(parts), 1)

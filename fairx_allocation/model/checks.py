@@ -3,6 +3,7 @@
 import dataclasses
 import difflib
 import math
+import sqlite3
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -12,6 +13,7 @@ MAX_MAGNITUDE = 1e9
 MAX_ROBOTS = 10_000
 MAX_TASKS = 1_000_000
 MAX_WORDS = 10_000  # in a list of skills or of tasks to follow
+DAMAGE = (sqlite3.Error, ValueError, KeyError, TypeError, OSError)
 
 
 class InputError(ValueError):
@@ -33,6 +35,17 @@ def located(where: object) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{where}: {error}") from None
+
+
+@contextmanager
+def readable(
+    path: object, kind: str, faults: tuple[type[Exception], ...] = DAMAGE
+) -> Iterator[None]:
+    """Blame a file of our own making for what goes wrong inside."""
+    try:
+        yield
+    except faults as error:
+        raise InputError(f"{path}: cannot be used as {kind}: {error}") from None
 
 
 def check_number(

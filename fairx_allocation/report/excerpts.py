@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from fairx_allocation.dispatch.records import Record
 from fairx_allocation.explain.answers import Explanation
-from fairx_allocation.journal.store import Reader
+from fairx_allocation.journal.reader import Reader
 
 Entry = dict[str, Any]
 REASONS = 8

@@ -6,7 +6,7 @@ from itertools import takewhile
 from typing import Any
 
 from fairx_allocation.dispatch.messages import Report
-from fairx_allocation.journal.store import Reader
+from fairx_allocation.journal.reader import Reader
 from fairx_allocation.model.site import Site
 from fairx_allocation.report.drawing import drawing
 from fairx_allocation.report.excerpts import Bookmark, excerpt

@@ -9,8 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from fairx_allocation.dispatch.records import Record, Status
-from fairx_allocation.journal.store import read_journal, readable
-from fairx_allocation.model.checks import InputError
+from fairx_allocation.explain.condition import ERRANDS
+from fairx_allocation.journal.reader import read_journal
+from fairx_allocation.model.checks import InputError, readable
 from fairx_allocation.model.floor import Floor, Pose, length
 from fairx_allocation.model.robot import Robot
 from fairx_allocation.model.scenario import Scenario
@@ -24,11 +25,6 @@ from fairx_allocation.simulation.folder import JOURNAL, MOVES, SUMMARY, read_abo
 MAX_EVENTS = 250_000  # the page of a longer run shows its end
 SAMPLES = 300  # of the shares
 LEAP = 1.0  # metres between two reports, from which the way between may have led round a wall
-ERRANDS = {  # what a robot does on its way, and afterwards
-    "parking": ("driving to park", "idle"),
-    "home": ("driving home", "idle"),
-    "charger": ("driving to charge", "charging"),
-}
 
 
 def story_of(folder: Path, scenario: Scenario) -> Story:

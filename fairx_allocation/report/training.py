@@ -7,8 +7,8 @@ import numpy as np
 
 from fairx_allocation.explain.importance import Importance
 from fairx_allocation.learning.trainer import Progress
+from fairx_allocation.model.writing import write_csv
 from fairx_allocation.report import charts
-from fairx_allocation.simulation.folder import write_csv
 
 
 def save_curve(curve: Sequence[Progress], stem: Path) -> None:

@@ -17,13 +17,8 @@ MARK = b"fair"  # begins the id of each of our goals, so that a later run knows 
 ASK_EVERY = 3.0  # seconds; a restarted server has forgotten the request for the result
 CANCEL_EVERY = 1.0
 CANCELING = GoalStatus.STATUS_CANCELING
-SUCCEEDED, ABORTED, CANCELED, REJECTED, LOST = (
-    "succeeded",
-    "aborted",
-    "canceled",
-    "rejected",
-    "lost",
-)
+SUCCEEDED, ABORTED, CANCELED = "succeeded", "aborted", "canceled"
+REJECTED, LOST = "rejected", "lost"
 ENDINGS = {
     GoalStatus.STATUS_SUCCEEDED: SUCCEEDED,
     GoalStatus.STATUS_ABORTED: ABORTED,
@@ -38,11 +33,8 @@ class Ending(NamedTuple):
     def describe(self, server: str) -> str:
         code = getattr(self.result, "error_code", 0)
         text = getattr(self.result, "error_msg", "") or getattr(self.result, "message", "")
-        return (
-            f"{server} {self.how} the goal"
-            + f" with error {code}" * bool(code)
-            + f": {text}" * bool(text)
-        )
+        ending = f"{server} {self.how} the goal" + (f" with error {code}" if code else "")
+        return f"{ending}: {text}" if text else ending
 
 
 class ActionLink:
@@ -80,11 +72,8 @@ class ActionLink:
         return [goal_id for goal_id, status in self._running.items() if status != CANCELING]
 
     def send(self, goal: Any, now: float) -> None:
-        self.goal_id, self._ending, self._ask_at = (
-            MARK + os.urandom(16 - len(MARK)),
-            None,
-            now + ASK_EVERY,
-        )
+        self.goal_id = MARK + os.urandom(16 - len(MARK))
+        self._ending, self._ask_at = None, now + ASK_EVERY
         self._call(self._send, self._on_answer, goal=goal)
 
     def drop(self) -> None:

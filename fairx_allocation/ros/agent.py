@@ -13,7 +13,8 @@ from fairx_allocation.model.robot import Robot
 from fairx_allocation.ros import convert, wiring
 from fairx_allocation.ros.battery_gauge import BatteryGauge
 from fairx_allocation.ros.docking import DOCKING
-from fairx_allocation.ros.drivers import DOUBT, DRIVERS, Hookup
+from fairx_allocation.ros.drivers import DOUBT, DRIVERS
+from fairx_allocation.ros.hookup import Hookup
 from fairx_allocation.ros.localizer import Localizer
 from fairx_allocation.ros.neighborhood import Neighborhood
 from fairx_allocation.ros.parameters import AgentParameters

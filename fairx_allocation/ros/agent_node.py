@@ -60,6 +60,7 @@ class AgentNode(Node):
                 self.get_logger().warning(problem)
             self._warned = problems
         if self.diagnostics.get_subscription_count():
-            array = DiagnosticArray(status=[robot_status(*item) for item in checks.items()])
+            fleet = self.get_namespace()
+            array = DiagnosticArray(status=[robot_status(fleet, *item) for item in checks.items()])
             array.header.stamp = self.get_clock().now().to_msg()
             self.diagnostics.publish(array)

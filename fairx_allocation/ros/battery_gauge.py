@@ -27,10 +27,9 @@ class BatteryGauge:
 
     @property
     def problem(self) -> str:
-        silent = (
-            f"hears nothing on {self._topic}: start its driver, or remove the robot's `battery`"
-        )
-        return self._fault or silent * (self.charge is None)
+        if self._fault or self.charge is not None:
+            return self._fault
+        return f"hears nothing on {self._topic}: start its driver, or remove the robot's `battery`"
 
     def _on_state(self, message: Any) -> None:
         level = message.percentage / self._scale

@@ -5,7 +5,7 @@ import math
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 
 import rclpy
@@ -77,8 +77,8 @@ class FleetClient:
     def history(self, bookmark: dict[str, Any]) -> dict[str, Any]:
         return json.loads(self._call(srv.GetHistory, "get_history", **bookmark).json)
 
-    def status(self) -> Any:
-        return self._call(srv.GetStatus, "get_status")
+    def status(self, brief: bool = True) -> Any:
+        return self._call(srv.GetStatus, "get_status", brief=brief)
 
     def task(self, task_id: str) -> Any:
         return self._call(srv.GetTask, "get_task", id=task_id)
@@ -116,12 +116,13 @@ class FleetClient:
         response = self._call(srv.SubmitTasks, "submit_tasks", tasks=messages, dry_run=dry_run)
         return list(zip(response.results, response.reasons, strict=True))
 
-    def collect_checks(self) -> dict[str, dict[str, str]]:
+    def collect_checks(self, of_any_fleet: bool) -> dict[str, dict[str, str]]:
         """Return a mapping that fills with each agent's own checks while we spin."""
         checks: dict[str, dict[str, str]] = {}
+        fleet = None if of_any_fleet else self.namespace
         for topic in {"/diagnostics", f"{self.namespace}/diagnostics"}:
             self.node.create_subscription(
-                DiagnosticArray, topic, lambda array: checks.update(checks_in(array)), STREAM
+                DiagnosticArray, topic, lambda array: checks.update(checks_in(array, fleet)), STREAM
             )
         return checks
 
@@ -154,8 +155,11 @@ def connect(namespace: str | None, timeout: float, required: bool = True) -> Ite
     client = FleetClient("/" + (namespace or "").strip("/"), timeout)
     try:
         if namespace is None:
-            with suppress(*() if required else [FleetUnreachable]):
+            try:
                 client.find()
+            except FleetUnreachable:
+                if required:
+                    raise
         yield client
     finally:
         client.executor.shutdown()

@@ -8,7 +8,7 @@ from fairx_allocation.model.floor import Pose
 from fairx_allocation.ros import convert
 from fairx_allocation.ros.actions import ABORTED, SUCCEEDED, ActionLink, Ending
 from fairx_allocation.ros.battery_gauge import BatteryGauge
-from fairx_allocation.ros.drivers import Done, Hookup, interfaces
+from fairx_allocation.ros.hookup import Done, Hookup, interfaces
 from fairx_allocation.ros.wiring import BEST_EFFORT, subscribe
 
 DOCK_NOT_VALID = 902
@@ -70,7 +70,8 @@ class Create3Docking(Docking):
         return bool(self._docked)
 
     def watch(self, now: float) -> str:
-        return super().watch(now) or f"has sent nothing on {self._topic}" * (self._docked is None)
+        silent = f"has sent nothing on {self._topic}" if self._docked is None else ""
+        return super().watch(now) or silent
 
     def begin_docking(self, charger: Pose, dock_id: str, now: float) -> None:
         self.dock.send(self.dock.kind.Goal(), now)

@@ -1,22 +1,19 @@
 """How an agent makes its robot drive to one goal."""
 
-import importlib
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 from geometry_msgs.msg import PoseStamped
 from lifecycle_msgs.msg import State
 from lifecycle_msgs.srv import GetState
-from rclpy.node import Node
 
-from fairx_allocation.model.checks import InputError
 from fairx_allocation.model.floor import Pose
 from fairx_allocation.ros import convert
-from fairx_allocation.ros.actions import CANCELED, LOST, SUCCEEDED, ActionLink
+from fairx_allocation.ros.actions import CANCELED, LOST, SUCCEEDED
+from fairx_allocation.ros.hookup import Done, Hookup
 from fairx_allocation.ros.localizer import Localizer
-from fairx_allocation.ros.parameters import AgentParameters
 from fairx_allocation.ros.wiring import NEWEST
 
 RESEND_AFTER = 3.0  # seconds of standing still with a goal
@@ -24,33 +21,6 @@ PROGRESS = 0.5  # metres
 TRIES, RETRY_AFTER = 3, 2.0
 DOUBT = 1.0  # metres beyond the goal tolerance at which a reported success is not believed
 OUTSIDE = "has been given a goal by someone else"
-
-
-class Done(NamedTuple):
-    failure: str = ""
-
-
-class Hookup(NamedTuple):
-    """What the parts of one robot's agent share."""
-
-    node: Node
-    prefix: str  # of the robot's own topics
-    parameters: AgentParameters
-    wake: Callable[[], None]
-
-    def link(self, package: str, action: str, name: str) -> ActionLink:
-        return ActionLink(
-            self.node, getattr(interfaces(package, "action"), action), self.prefix + name, self.wake
-        )
-
-
-def interfaces(package: str, kind: str) -> Any:
-    try:
-        return importlib.import_module(f"{package}.{kind}")
-    except ModuleNotFoundError:
-        raise InputError(
-            f"the robot's `driver` or `docking` needs the ROS package {package}"
-        ) from None
 
 
 class Driver(ABC):
@@ -167,10 +137,8 @@ class Nav2Driver(Driver):
         if now >= self._ask_at and self._lifecycle.service_is_ready():
             if self._asked:
                 self._lifecycle.remove_pending_request(self._asked)
-            self._asked, self._ask_at = (
-                self._lifecycle.call_async(GetState.Request()),
-                now + RETRY_AFTER,
-            )
+            self._asked = self._lifecycle.call_async(GetState.Request())
+            self._ask_at = now + RETRY_AFTER
         return self._inactive
 
     def _follow(self, goal: Pose, pose: Pose, now: float) -> Done | None:

@@ -1,6 +1,5 @@
-"""The topics and services of an active allocator."""
+"""An active allocator: its topics and timers, and a step after every event."""
 
-import json
 import math
 import time
 from collections import deque
@@ -14,26 +13,21 @@ from rclpy.node import Node
 from visualization_msgs.msg import MarkerArray
 
 import fairx_allocation.msg as msg
-import fairx_allocation.srv as srv
 from fairx_allocation.dispatch.messages import Assignment, Report
-from fairx_allocation.dispatch.records import FINAL, Record
-from fairx_allocation.dispatch.tasks import VERDICTS, Conflict
-from fairx_allocation.explain.answers import Question
+from fairx_allocation.dispatch.records import Record
 from fairx_allocation.journal.allocator import Allocator
-from fairx_allocation.journal.questions import answer
-from fairx_allocation.model.checks import MAX_TEXT, InputError, check_choice, located
+from fairx_allocation.model.checks import MAX_TEXT, InputError, located
 from fairx_allocation.model.robot import Robot
-from fairx_allocation.model.task import Task
 from fairx_allocation.policy import compiler
 from fairx_allocation.report.feed import Feed
 from fairx_allocation.ros import convert, markers, views
 from fairx_allocation.ros.listener import FleetListener
 from fairx_allocation.ros.parameters import AllocatorParameters
+from fairx_allocation.ros.services import BATCH, Services
 from fairx_allocation.ros.wiring import NEWEST, STREAM, Alarms, Stopwatch, every, subscribe
 
-SLICE, ASKED = 0.002, 0.05  # seconds of explaining at a time: unasked, and before an answer
+SLICE = 0.002  # seconds of explaining at a time
 QUICK, LONGEST_REST = 0.004, 0.5  # seconds
-BATCH = 20  # tasks; for more at once, the answer goes out before the decision and the statuses
 ROUTING = 3e5  # work on the routes at a time: about a slice
 
 
@@ -62,17 +56,10 @@ class FleetInterface:
         self.closed, guarded = False, self._until_closed
         self.listener = FleetListener(node, guarded(self._on_report))
         self.inbox = subscribe(node, msg.Task, "fleet/tasks", guarded(self._on_task), STREAM)
+        services = Services(allocator, self.feed, self.now, self._step, self._narrate)
         self.services = [
             node.create_service(kind, f"fleet/{name}", guarded(serve), qos_profile=STREAM)
-            for kind, name, serve in (
-                (srv.SubmitTasks, "submit_tasks", self._submit),
-                (srv.GetTask, "get_task", self._get_task),
-                (srv.Explain, "explain", self._explain),
-                (srv.GetStatus, "get_status", self._get_status),
-                (srv.GetHistory, "get_history", self._get_history),
-                (srv.CommandTask, "command_task", self._command),
-                (srv.PauseRobots, "pause_robots", self._pause),
-            )
+            for kind, name, serve in services.all
         ]
         self.alarms = Alarms(node, stopwatch)
         self.narration = every(node, SLICE, guarded(self._narrate))
@@ -195,99 +182,3 @@ class FleetInterface:
             if isinstance(result, InputError):
                 raise result
         self._step()
-
-    def _submit(self, request: Any, response: Any) -> Any:
-        tasks: dict[int, Task] = {}
-        results: dict[int, bool | InputError] = {}
-        for index, message in enumerate(request.tasks):
-            try:
-                tasks[index] = convert.task_from_msg(message, self.book.site.places)
-            except InputError as error:
-                results[index] = error
-        answers = self.allocator.submit(list(tasks.values()), self.now(), request.dry_run)
-        results |= zip(tasks, answers, strict=True)
-        self._step(answer_first=len(tasks) > BATCH)
-        for index, result in sorted(results.items()):
-            if isinstance(result, InputError):
-                answer = (
-                    response.CONFLICTING if isinstance(result, Conflict) else response.REFUSED,
-                    str(result),
-                )
-            elif self.allocator.fault:
-                answer = response.UNCONFIRMED, self.allocator.fault
-            elif result:
-                answer = response.NEW, ""
-            else:
-                known = self.book.tasks.all.get(tasks[index].id)
-                answer = (
-                    response.DUPLICATE,
-                    f"it is {known.status.value} already"
-                    if known and known.status in FINAL
-                    else "",
-                )
-            response.results.append(answer[0])
-            response.reasons.append(answer[1])
-        return response
-
-    def _get_task(self, request: Any, response: Any) -> Any:
-        self._narrate(ASKED)
-        if record := self.allocator.journal.record(request.id):
-            response.found, response.status = True, views.task_status(record)
-            if stored := self.allocator.journal.explanation(record):
-                response.explanation = [convert.explanation_to_msg(stored.explanation)]
-        return response
-
-    def _explain(self, request: Any, response: Any) -> Any:
-        self._narrate(ASKED)
-        question = Question(request.name, request.instead_of, *request.at)
-        try:
-            record, why = answer(
-                self.allocator.journal, question, self.now(), lambda: self.book.site
-            )
-        except InputError as error:
-            response.refusal = str(error)
-            return response
-        response.status = [views.task_status(record)] if record else []
-        response.explanation = [convert.explanation_to_msg(why)] if why else []
-        return response
-
-    def _get_status(self, _request: Any, response: Any) -> Any:
-        views.fill_status(response, self.allocator, self.now())
-        return response
-
-    def _get_history(self, request: Any, response: Any) -> Any:
-        self._narrate()
-        bookmark = request.journal, request.task, request.event, request.time
-        response.json = json.dumps(self.feed.after(*bookmark, self.now()))
-        return response
-
-    def _command(self, request: Any, response: Any) -> Any:
-        try:
-            check_choice("command", request.command, (request.CANCEL, request.CONFIRM, *VERDICTS))
-            self.allocator.recall([task_id := request.id])
-            if request.command == request.CANCEL:
-                self.book.cancel(task_id, self.now())
-            elif request.command == request.CONFIRM:
-                task_id = self.book.confirm(task_id).task.id
-            else:
-                self.book.resolve(task_id, request.command, self.now())
-        except InputError as error:
-            response.reason = str(error)
-            return response
-        self._step()
-        response.accepted, response.reason = not self.allocator.fault, self.allocator.fault
-        response.status = views.task_status(self.book.tasks.get(task_id))
-        return response
-
-    def _pause(self, request: Any, response: Any) -> Any:
-        try:
-            self._step()
-            self.allocator.pause(request.robot, request.paused)
-        except InputError as error:
-            response.reason = str(error)
-            return response
-        response.accepted, response.reason = not self.allocator.fault, self.allocator.fault
-        self._step()
-        known = {*self.book.members, *self.allocator.expected}
-        response.robots = sorted(filter(self.book.pauses.holds, known))
-        return response

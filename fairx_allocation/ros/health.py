@@ -8,7 +8,8 @@ from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 NAME, OK = "fairx_allocation: agent ", "ok"
 
 
-def robot_status(robot: str, checks: Mapping[str, str]) -> Any:
+def robot_status(fleet: str, name: str, checks: Mapping[str, str]) -> Any:
+    robot = f"{fleet}/{name}".lstrip("/")  # fleets share the topic, and may share names
     problems = "; ".join(filter(None, checks.values()))
     return DiagnosticStatus(
         name=NAME + robot,
@@ -19,9 +20,11 @@ def robot_status(robot: str, checks: Mapping[str, str]) -> Any:
     )
 
 
-def checks_in(array: Any) -> dict[str, dict[str, str]]:
-    return {
-        status.hardware_id: {one.key: "" if one.value == OK else one.value for one in status.values}
-        for status in array.status
-        if status.name.startswith(NAME)
-    }
+def checks_in(array: Any, fleet: str | None) -> dict[str, dict[str, str]]:
+    """Return the checks of a fleet's robots, or of all."""
+    checks = {}
+    for status in array.status:
+        namespace, _, name = status.hardware_id.rpartition("/")
+        if status.name.startswith(NAME) and (fleet is None or namespace == fleet.strip("/")):
+            checks[name] = {one.key: "" if one.value == OK else one.value for one in status.values}
+    return checks

@@ -32,6 +32,7 @@ class ImportanceNode(Node):
             msg.FeatureImportance, "fleet/importance", wiring.LATCHED
         )
         self._trimmed_at = self.now()
+        self._open: set[str] = set()  # tasks that have been counted as demand
         if network := network_of(make_policy(given.policy)):
             self.trimmer = Trimmer(site, network, given.importance_threshold)
             FleetListener(self, self._on_report)
@@ -45,9 +46,12 @@ class ImportanceNode(Node):
         self.trimmer.remember(robot.name, (one.name for one in report.neighbors))
 
     def _on_status(self, message: Any) -> None:
-        if all(task.id != message.task.id for task in self.trimmer.history.tasks):
+        if message.task.id not in self._open:
             check_number("ready", notice := message.ready - message.release, low=0)
             self.trimmer.learn(convert.task_from_msg(message.task), notice)
+        self._open.add(message.task.id)
+        if message.status in (message.DONE, message.FAILED, message.CANCELLED):
+            self._open.remove(message.task.id)
 
     def _trim(self) -> None:
         now, lost_after, trimmer = self.now(), self.parameters.lost_after, self.trimmer

@@ -1,5 +1,7 @@
 """Turns a description of processes into one for `ros2 launch`."""
 
+import atexit
+import shutil
 import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -13,7 +15,7 @@ from fairx_allocation.model.checks import InputError
 from fairx_allocation.model.rows import Row
 from fairx_allocation.ros.processes import PACKAGE, Process
 from fairx_allocation.ros.simulated import Simulation, claim_simulation
-from fairx_allocation.ros.supervisor import config_folder
+from fairx_allocation.ros.supervisor import REFUSED, config_folder
 
 CONFIG = config_folder()
 
@@ -55,9 +57,16 @@ def action(process: Process) -> Any:
         package=PACKAGE,
         executable=process.executable,
         exec_name=process.name,
+        on_exit=None if process.name == "importance" else end_if_refused,  # a fleet can do without
         ros_arguments=process.ros_arguments(),
         **shared,
     )
+
+
+def end_if_refused(event: Any, _context: Any) -> None:
+    """Another start would only refuse the same input again."""
+    if event.returncode == REFUSED:
+        raise InputError(f"{event.process_name} cannot run; its own message is above")
 
 
 def describe_simulation(simulator: str, **more: tuple[str, str]) -> Any:
@@ -83,6 +92,7 @@ def describe_simulation(simulator: str, **more: tuple[str, str]) -> Any:
             window="headless" not in row or not row.flag("headless"),
             parameter_file=parameter_file,
         )
-        return simulation.prepare(Path(tempfile.mkdtemp(prefix="fairx-")))[1]
+        atexit.register(shutil.rmtree, folder := Path(tempfile.mkdtemp(prefix="fairx-")))
+        return simulation.prepare(folder)[1]
 
     return describe(arguments, processes)

@@ -42,11 +42,13 @@ def run(module: str, name: str) -> int:
         node = getattr(importlib.import_module(f"{__package__}.{module}"), name)()
         executor = EventsExecutor()
         executor.add_node(node)
-        while not stopping:
-            with suppress(InvalidHandle):  # a request was queued for a service that has closed
-                executor.spin_once(timeout_sec=0.5)
-        executor.shutdown()
-        node.destroy_node()
+        try:
+            while not stopping:
+                with suppress(InvalidHandle):  # a request was queued for a service that has closed
+                    executor.spin_once(timeout_sec=0.5)
+        finally:  # an agent stops its robot here, after a crash too
+            executor.shutdown()
+            node.destroy_node()
     except InputError as error:
         print(f"{module}: {error}", file=sys.stderr)
         return 2

@@ -5,7 +5,8 @@ from fairx_allocation.dispatch.roster import AT_THE_DOCK
 from fairx_allocation.model.floor import Pose
 from fairx_allocation.ros.actions import CANCELED, ActionLink
 from fairx_allocation.ros.docking import Docking
-from fairx_allocation.ros.drivers import RETRY_AFTER, TRIES, Done, Driver
+from fairx_allocation.ros.drivers import RETRY_AFTER, TRIES, Driver
+from fairx_allocation.ros.hookup import Done
 
 UNDOCK, DRIVE, DOCK = range(3)
 DOCKING_TIMEOUT = 1000.0  # seconds, as Nav2 allows for the way to a dock

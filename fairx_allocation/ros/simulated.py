@@ -9,7 +9,7 @@ from pathlib import Path
 
 from fairx_allocation.model.checks import InputError, check_number
 from fairx_allocation.model.scenario import Scenario, load_scenario, save_scenario
-from fairx_allocation.ros.parameters import MAX_TIME_SCALE
+from fairx_allocation.ros.parameters import MAX_TIME_SCALE, AgentParameters, AllocatorParameters
 from fairx_allocation.ros.processes import Process, agents, allocation
 from fairx_allocation.simulation import placement
 from fairx_allocation.simulation.folder import JOURNAL, prepare_folder
@@ -58,14 +58,15 @@ class Simulation:
         swarm = {"scenario": str(site), "time_scale": scale, "simulator": self.simulator}
         # A robot may have to queue for a stop behind several others.
         longest = max((task.work for task in scenario.tasks), default=0.0)
-        shared: dict[str, object] = {"stall_timeout": min(max(120, 5 * scale, 6 * longest), 1e6)}
+        patience = max(AgentParameters.stall_timeout, 5 * scale, 6 * longest)
+        shared: dict[str, object] = {"stall_timeout": min(patience, 1e6)}
         shared |= {"swarm": True, "journal_tasks": 10**9}  # its results are read from the journal
         if scale > 1:  # timeouts count simulated seconds, but the computer stalls in real ones
             shared |= {
                 "heartbeat": max(0.25, 1 / scale),
-                "lease": 5.0 * scale,
-                "lost_after": 10.0 * scale,
-                "neighbor_timeout": 5.0 * scale,
+                "lease": AllocatorParameters.lease * scale,
+                "lost_after": AllocatorParameters.lost_after * scale,
+                "neighbor_timeout": AgentParameters.neighbor_timeout * scale,
                 "importance_period": 1.0,
             }
         return [

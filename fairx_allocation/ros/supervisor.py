@@ -16,6 +16,7 @@ from fairx_allocation.model.checks import InputError
 from fairx_allocation.ros.processes import PACKAGE, Process
 
 MAX_RESTARTS = 10  # of one process within a minute
+REFUSED = 2  # the exit code of a node whose input is bad
 GRACE = 5.0  # seconds between asking a process to stop and killing it
 PR_SET_PDEATHSIG = 1
 
@@ -53,7 +54,7 @@ class Supervisor:
         dead = [name for name in ended if self.processes[name].essential]
         for name in dead:
             self._restarts[key := (name, time.monotonic() // 60)] += 1
-            if self.running[name].returncode == 2 or self._restarts[key] > MAX_RESTARTS:
+            if self.running[name].returncode == REFUSED or self._restarts[key] > MAX_RESTARTS:
                 raise InputError(f"the {name} node cannot run; its own message is above")
             self.start_one(name)
         return dead

@@ -121,13 +121,15 @@ class SwarmNode(Node):
         assert self.gazebo is not None
         if (reading := self.gazebo.read()) is None:
             return
-        passed = reading[0] - (reading[0] - 1 if self._gazebo_time is None else self._gazebo_time)
-        if not 0 <= passed < GAZEBO_STEP - 1e-6:  # its time goes back if it is restarted
-            self._gazebo_time, self.poses = reading
-            self.time += max(0.0, passed) if self.time else GAZEBO_STEP
-            forward, turning = self.swarm.wheels(self.poses, self.time)
-            self.gazebo.command(forward, turning)
-            self._publish(forward.tolist(), turning.tolist())
+        stamp, poses = reading
+        passed = GAZEBO_STEP if self._gazebo_time is None else stamp - self._gazebo_time
+        if 0 <= passed < GAZEBO_STEP - 1e-6:
+            return
+        self._gazebo_time, self.poses = stamp, poses
+        self.time += max(0.0, passed)  # its time goes back if it is restarted
+        forward, turning = self.swarm.wheels(self.poses, self.time)
+        self.gazebo.command(forward, turning)
+        self._publish(forward.tolist(), turning.tolist())
 
     def _publish(self, forward: list[float], turning: list[float]) -> None:
         self.clock.publish(Clock(clock=Time(seconds=self.time).to_msg()))
@@ -164,10 +166,10 @@ class Stack:
             self._send(fix=not self.node.running)
         if self._battery_out:
             level = self.battery.level(self.node.time)
-            status = BatteryState.POWER_SUPPLY_STATUS_CHARGING * self.battery.charging
-            self._battery_out.publish(
-                BatteryState(percentage=level, present=True, power_supply_status=status)
-            )
+            state = BatteryState(percentage=level, present=True)
+            if self.battery.charging:
+                state.power_supply_status = state.POWER_SUPPLY_STATUS_CHARGING
+            self._battery_out.publish(state)
 
     def move(self, wall: float, forward: float, turning: float) -> None:
         was_moving, self._moving = self._moving, bool(forward or turning)
@@ -181,7 +183,7 @@ class Stack:
     def _send(self, fix: bool) -> None:
         stamp = Time(seconds=self.node.time).to_msg()
         outgoing = [(self._odometry, self._odometry_out), (self._fix, self._fix_out)]
-        for message, publisher in outgoing[: 1 + fix]:
+        for message, publisher in outgoing if fix else outgoing[:1]:
             message.header.stamp = stamp
             convert.fill_geometry(message.pose.pose, self.pose)
             publisher.publish(message)

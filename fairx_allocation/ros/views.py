@@ -6,27 +6,13 @@ from typing import Any
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 
 import fairx_allocation.msg as msg
-from fairx_allocation.dispatch.book import Book
-from fairx_allocation.dispatch.charging import CRITICAL
-from fairx_allocation.dispatch.messages import Phase
 from fairx_allocation.dispatch.records import Record, Status
-from fairx_allocation.dispatch.roster import Member
 from fairx_allocation.explain.clarity import Clarity
+from fairx_allocation.explain.condition import activity, misplaced, unfairness, warning
 from fairx_allocation.journal.allocator import Allocator
-from fairx_allocation.model.checks import FieldError
-from fairx_allocation.policy.fairness import MAX_PRICE, spread_at
-from fairx_allocation.policy.situation import NONE
 from fairx_allocation.ros import convert
 
-LISTED_TASKS, PROBED_PLACES = 50, 20
-DOING = {
-    Phase.IDLE: "assigned to",
-    Phase.DRIVING: "driving to",
-    Phase.ARRIVED: "waiting to start",
-    Phase.WORKING: "working on",
-    Phase.CARRYING: "carrying",
-    Phase.DROPPING: "dropping",
-}
+LISTED_TASKS = 50
 
 
 def task_status(record: Record) -> Any:
@@ -58,47 +44,7 @@ def fairness(allocator: Allocator) -> Any:
     )
 
 
-def activity(book: Book, member: Member, now: float) -> str:
-    if record := book.tasks.held.get(member.robot.name):
-        doing = (
-            "waiting for `fairx confirm` of"
-            if member.report.unconfirmed
-            else DOING[member.report.phase]
-        )
-        return (
-            f"{'held for stranded' if record.status is Status.STRANDED else doing} {record.task.id}"
-        )
-    if member.charger != NONE:
-        return "driving to charge" if member.report.goal else "charging"
-    if member.resting:
-        return "waiting for a charger"
-    if member.report.goal:
-        return "driving home" if book.site.return_home else "driving to park"
-    return "idle" if member.robot.on_duty <= now <= member.robot.off_duty else "off duty"
-
-
-def warning(member: Member) -> str:
-    fault = member.report.errand_fault
-    if member.level <= member.robot.reserve + CRITICAL and member.charger == NONE:
-        return member.warning or f"is at {member.level:.0%} charge and not on its way to a charger"
-    return member.warning or (fault and f"cannot get to where it is sent: {fault}")
-
-
-def misplaced(book: Book, member: Member) -> str:
-    site, pose = book.site, member.report.pose
-    remedy = "check its initial pose, and that it is localised on the site's map"
-    try:
-        site.floor.check(pose, "x")
-    except FieldError as error:
-        return f"{error.args[1]}: {remedy}"
-    floor = site.floor.for_radius(member.robot.radius)
-    places = [*site.places.values(), *site.parking][:PROBED_PLACES]
-    if places and all(floor.distance(pose, place) == math.inf for place in places):
-        return f"has no way to the site's places at its `radius`: {remedy}"
-    return ""
-
-
-def fill_status(response: Any, allocator: Allocator, now: float) -> None:
+def fill_status(response: Any, allocator: Allocator, now: float, brief: bool) -> None:
     book = allocator.book
     response.time, response.settled, response.fault = now, allocator.settled, allocator.fault
     response.fairness = fairness(allocator)
@@ -109,7 +55,7 @@ def fill_status(response: Any, allocator: Allocator, now: float) -> None:
             activity=activity(book, member, now),
             trouble=member.away,
             warning=warning(member),
-            misplaced=misplaced(book, member),
+            misplaced="" if brief else misplaced(book, member),
             odometer=member.report.odometer,
             charge=[] if member.report.charge is None else [member.report.charge],
             neighbors=[one.name for one in member.report.neighbors],
@@ -133,22 +79,7 @@ def diagnostics(allocator: Allocator, shares: Any, epsilon: float) -> list[Any]:
         for problem in (one.away, warning(one))
     )
     troubles = [f"{name} {problem}" for name, problem in problems if problem]
-    unfair = ""
-    if shares.jain < shares.threshold:
-        behind = sorted(zip(shares.shares, shares.robots, strict=True))[:3]
-        names = ", ".join(f"{name} ({share:.0%})" for share, name in behind if share < 1)
-        if book.ledger.least_spread >= spread_at(shares.threshold):
-            best = 1 / (1 + book.ledger.least_spread**2)
-            cause = "it is out of reach, so the price stays low: " + (
-                f"too few tasks suit them, or they are too slow, for more than about {best:.2f}"
-                if book.ledger.least_spread
-                else "tasks come whole"
-            )
-        elif shares.price > 0.95 * MAX_PRICE:
-            cause = "the price is at its cap: they are too slow or far"
-        else:
-            cause = "the price is still rising"
-        unfair = f"under the threshold; furthest below their share: {names}; {cause}"
+    unfair = unfairness(book, dict(zip(shares.robots, shares.shares, strict=True)), shares.jain)
     rated = zip(shares.robots, shares.explainability, shares.effective_reasons, strict=True)
     unclear = [
         f"{name} (E {one:.2f}, {count:.1f} reasons)" for name, one, count in rated if one < epsilon

@@ -33,10 +33,10 @@ def read_parameters(node: Node, kind: type[S]) -> S:
 
 def declare(node: Node, name: str, field: Field[Any], default: Any, read_only: bool = True) -> Any:
     rules = field.metadata
+    limits = f"{rules['low']:g} to {rules['high']:g}"
     descriptor = ParameterDescriptor(
         description=rules["about"],
-        additional_constraints=f"{rules['low']:g} to {rules['high']:g}"
-        * (field.type in (int, float)),
+        additional_constraints=limits if field.type in (int, float) else "",
         read_only=read_only,
         dynamic_typing=True,  # so that 5 will do for 5.0
     )
@@ -89,6 +89,7 @@ class Stopwatch:
         self.clock = node.get_clock() if self.simulated else Clock(clock_type=ClockType.STEADY_TIME)
         self._elapsed = start
         self._last: float | None = None
+        self.now()  # it runs from here, not from its first reading
 
     def now(self) -> float:
         reading = self.clock.now().nanoseconds / 1e9

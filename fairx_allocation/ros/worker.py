@@ -6,7 +6,7 @@ from fairx_allocation.dispatch.messages import NO_WORK_SERVER, Phase
 from fairx_allocation.model.robot import Robot
 from fairx_allocation.ros import convert
 from fairx_allocation.ros.actions import SUCCEEDED, ActionLink
-from fairx_allocation.ros.drivers import Done, Hookup
+from fairx_allocation.ros.hookup import Done, Hookup
 
 
 class Worker:

@@ -1,18 +1,17 @@
 """The folder that holds one run."""
 
-import csv
 import json
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from fairx_allocation import __version__
 from fairx_allocation.dispatch.records import Record
-from fairx_allocation.journal.store import locked, readable
+from fairx_allocation.journal.store import locked
 from fairx_allocation.journal.witness import witness_of
-from fairx_allocation.model.checks import InputError, located
+from fairx_allocation.model.checks import InputError, located, readable
 from fairx_allocation.model.scenario import Scenario, load_scenario, save_scenario
+from fairx_allocation.model.writing import write_csv, write_json
 from fairx_allocation.policy.catalog import make_policy, network_of
 from fairx_allocation.simulation.figures import Figures
 
@@ -29,7 +28,6 @@ OPENINGS = {
     TRAIL: '{"fairx_trail"',
     REPORT: "<!doctype html><!-- fairx -->",
 }
-FORMULA = re.compile(r"[=+\-@].*[^\d.]|=")
 
 
 def prepare_folder(folder: Path, scenario: Scenario, policy_name: str, seed: int) -> None:
@@ -97,19 +95,3 @@ def write_results(
     )
     write_csv(folder / "tasks.csv", TASK_RESULTS, rows)
     write_json(folder / SUMMARY, figures)
-
-
-def write_json(path: Path, document: object) -> None:
-    path.write_text(json.dumps(document, indent=2) + "\n", encoding="utf-8")
-
-
-def write_csv(path: Path, header: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
-    def cell(value: object) -> object:
-        if isinstance(value, str) and FORMULA.match(value):
-            return f"'{value}"  # or a spreadsheet would run it
-        return round(value, 4) if isinstance(value, float) else value
-
-    with path.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.writer(file)
-        writer.writerow(header)
-        writer.writerows(map(cell, row) for row in rows)

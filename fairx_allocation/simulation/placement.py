@@ -23,14 +23,22 @@ def resized(scenario: Scenario, size: int) -> Scenario:
     fresh = (name for number in count(len(robots)) if (name := f"robot_{number}") not in names)
     starts = {robot.start[:2] for robot in robots if robot.start}
     places = (place for place in scenario.site.parking if place[:2] not in starts)
+    models = {name: name for name in names}
     for model in islice(cycle(scenario.robots), size - len(robots)):
         robots.append(replace(model, name=next(fresh), start=next(places, model.start)))
+        models[robots[-1].name] = model.name
     for task in scenario.tasks:
         if task.robot and task.robot not in names:
             raise InputError(
                 f"task {task.id!r} is pinned to {task.robot}, not among the first {size}"
             )
-    return replace(scenario, robots=tuple(robots))
+    chargers = []
+    for charger in scenario.site.chargers:  # a copy may use those of its model
+        users = frozenset(name for name, model in models.items() if model in charger.robots)
+        if users or not charger.robots:
+            chargers.append(charger._replace(robots=users))
+    site = replace(scenario.site, chargers=tuple(chargers))
+    return replace(scenario, site=site, robots=tuple(robots))
 
 
 def spread_out(scenario: Scenario) -> Scenario:

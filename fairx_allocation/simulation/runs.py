@@ -7,15 +7,17 @@ from pathlib import Path
 from fairx_allocation.dispatch.book import Book, Step
 from fairx_allocation.dispatch.records import Record
 from fairx_allocation.journal.narrator import Narrator
-from fairx_allocation.journal.store import Event, Journal, events_of
+from fairx_allocation.journal.reader import Event, events_of
+from fairx_allocation.journal.store import Journal
 from fairx_allocation.model.scenario import Scenario
+from fairx_allocation.model.writing import write_csv
 from fairx_allocation.policy.baselines import IdleRule
 from fairx_allocation.policy.catalog import make_policy, network_of
 from fairx_allocation.policy.situation import Policy
 from fairx_allocation.simulation.body import Move
 from fairx_allocation.simulation.events import Simulator
 from fairx_allocation.simulation.figures import Figures, summarize_run
-from fairx_allocation.simulation.folder import JOURNAL, MOVES, write_csv, write_results, write_trail
+from fairx_allocation.simulation.folder import JOURNAL, MOVES, write_results, write_trail
 from fairx_allocation.simulation.trail import Trail
 
 BATCH = 20  # explanations to a transaction
