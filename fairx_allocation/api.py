@@ -38,7 +38,7 @@ class Allocation:
 def allocate(
     fleet: Iterable[Fields | Robot],
     tasks: Iterable[Fields | Task],
-    policy: str | Policy = "fairx",
+    policy: str | PathLike[str] | Policy = "fairx",
     site: str | PathLike[str] | Site | None = None,
 ) -> Allocation:
     """Return what the allocator would do, were the robots to drive at full speed.
@@ -47,7 +47,7 @@ def allocate(
     tasks are left aside; without one the floor is open. Bad input raises `InputError`.
     """
     scenario = read_scenario(fleet, tasks, site)
-    policy = make_policy(policy) if isinstance(policy, str) else policy
+    policy = make_policy(str(policy)) if isinstance(policy, str | PathLike) else policy
     explanations: dict[str, Explanation] = {}
 
     def explain_choices(_book: Book, step: Step, _now: float) -> None:

@@ -8,6 +8,7 @@ from hypothesis import given
 from fairx_allocation import InputError, allocate
 from fairx_allocation.model.scenario import load_scenario
 from fairx_allocation.policy.baselines import Nearest
+from fairx_allocation.policy.network import SHIPPED
 
 from support import ROOT, fleets, simulate, workloads
 
@@ -39,10 +40,10 @@ def test_the_plan_is_what_the_simulator_does(robots, tasks):
         assert (np.diff([records[key].start for key in own]) >= 0).all()
 
 
-def test_a_site_gives_its_walls_and_places_and_a_policy_may_be_an_object():
+def test_a_site_gives_its_walls_and_places_and_a_policy_may_be_an_object_or_a_path():
     fleet, tasks = [{"name": "a", "place": "pharmacy"}], [{"id": "t", "place": "laboratory"}]
-    for site in (str(HOSPITAL), load_scenario(HOSPITAL).site):
-        assert allocate(fleet, tasks, Nearest(), site).figures["distance"] > 10  # 8 m apart
+    for site, policy in ((str(HOSPITAL), Nearest()), (load_scenario(HOSPITAL).site, SHIPPED)):
+        assert allocate(fleet, tasks, policy, site).figures["distance"] > 10  # 8 m apart
 
 
 @pytest.mark.parametrize(

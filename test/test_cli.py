@@ -11,7 +11,9 @@ import pytest
 import yaml
 from scipy.stats import ttest_rel
 
-from fairx_allocation.policy.catalog import make_policy
+from fairx_allocation import __version__
+from fairx_allocation.cli import main
+from fairx_allocation.policy.catalog import POLICIES, make_policy
 from fairx_allocation.ros import parameters
 
 from support import DEMO, ROOT, fairx, write_scenario
@@ -119,6 +121,12 @@ def test_the_tabular_algorithm_is_fairer_than_its_base_and_pays_in_reward(tmp_pa
     }
     assert float(rows["proposed"]["fairness"]) > 0.8 > 0.3 > float(rows["base"]["fairness"])
     assert float(rows["proposed"]["reward"]) < float(rows["base"]["reward"])
+
+
+def test_what_is_written_twice_to_keep_imports_light_agrees():
+    assert set(POLICIES) <= set(main.POLICIES.split(", "))
+    assert f"<version>{__version__}</version>" in (ROOT / "package.xml").read_text()
+    assert f'version="{__version__}"' in (ROOT / "setup.py").read_text()
 
 
 def test_help_imports_nothing_heavy():

@@ -147,6 +147,19 @@ def test_a_journal_of_format_1_opens_whole_and_carries_on(tmp_path):
     bench.until(lambda: bench.record("waiting").status is Status.DONE)
 
 
+def test_a_command_that_meets_a_stopped_allocator_changes_nothing(tmp_path):
+    bench = Bench(tmp_path / "j.db", [robot("a")], [task("t", 30)])
+    bench.allocator.pause("", True)
+    bench.extras["a"] = {"journal": "another"}
+    bench.run(2)
+    bench.allocator.pause("", False)
+    with pytest.raises(InputError, match="follow another journal"):
+        bench.allocator.command("t", "cancel", bench.now)
+    bench.extras["a"] = {}
+    bench.run(20)
+    assert not bench.allocator.fault and bench.record("t").reason.endswith("paused (1)")
+
+
 def test_nothing_is_granted_while_the_journal_cannot_be_written(tmp_path):
     bench = Bench(tmp_path / "j.db", [robot("a")], [task("t", 3)])
     bench.run(1)

@@ -51,6 +51,14 @@ def test_tasks_that_nobody_can_do_hide_no_others_however_many_they_are(monkeypat
     assert [key for key, one in records.items() if one.end] == ["t29", "t59", "t89"]
 
 
+def test_a_scenarios_tasks_wait_outside_a_full_queue(tmp_path, monkeypatch):
+    monkeypatch.setattr(task_table, "MAX_OPEN", 3)
+    bench = Bench(tmp_path / "j.db", [robot("a")], [task(f"t{n}", n) for n in range(7)])
+    bench.run(1)
+    assert len(bench.book.tasks.open) == 3 and bench.allocator.wake_at > bench.now
+    bench.until(lambda: bench.allocator.journal.counts() == {"done": 7})
+
+
 def test_a_full_queue_refuses_only_what_does_not_fit(tmp_path, monkeypatch):
     monkeypatch.setattr(task_table, "MAX_OPEN", 3)
     bench = Bench(tmp_path / "j.db", [robot("a")])

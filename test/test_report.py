@@ -72,6 +72,7 @@ def test_report_writes_the_same_page_again_and_needs_no_trail(folder):
         ("report.html", "<p>mine</p>", "would be overwritten"),
         ("journal.db", "junk" * 99, "journal.db: cannot be used as a journal"),
         ("moves.csv", "robot,start\na,soon\n", "moves.csv: cannot be used"),
+        ("moves.csv", "robot,start,end,x0,y0,x1,y1,target\nz,0,1,0,0,1,1,t\n", "moves.csv: cannot"),
         ("trail.json", '{"fairx_trail": 2}', "trail.json: cannot be used as a run's trail: its"),
     ],
 )
@@ -79,6 +80,25 @@ def test_report_names_the_file_that_is_in_its_way(folder, capsys, name, content,
     (folder / name).write_text(content)
     assert fairx("report", folder) == 2 and message in capsys.readouterr().err
     assert (folder / name).read_text() == content
+
+
+def test_a_late_start_is_skipped_and_shares_begin_with_the_first_task_done(tmp_path):
+    tasks = [
+        {"id": "charger", "x": 3, "y": 0, "release": 9000},
+        {"id": "last", "x": 1, "y": 0, "release": 90_000},
+    ]
+    fairx("simulate", write_scenario(tmp_path, robots=ROBOTS[:1], tasks=tasks), "--out", tmp_path)
+    story = document(tmp_path)
+    assert (story["start"], story["jain"][0][0]) == (9000, 9003)
+    assert {row[1] for row in story["robots"]["a"]["doing"]} == {"idle"}  # the id is no errand
+
+
+def test_a_robot_that_runs_flat_is_in_trouble_from_then_on(tmp_path):
+    robots = [{"name": "a", "x": 0, "y": 0, "battery": 1, "drain_factor": 5}]
+    path = write_scenario(tmp_path, robots=robots, tasks=[{"id": "t", "x": 25, "y": 0}])
+    fairx("simulate", path, "--out", tmp_path)
+    time, _, trouble = document(tmp_path)["robots"]["a"]["doing"][-1]
+    assert 0 < time < 25 and trouble == "has a flat battery"
 
 
 def test_a_folder_without_a_run_is_refused(tmp_path, capsys):

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from fairx_allocation.model.floor import Pose
 from fairx_allocation.model.occupancy import Grid
 from fairx_allocation.model.scenario import load_scenario
+from fairx_allocation.model.site import Charger
 from fairx_allocation.simulation.placement import resized, spread_out
 from fairx_allocation.simulation.world import wall_boxes, write_world
 
@@ -65,6 +66,17 @@ def test_added_robots_start_apart_and_off_the_walls():
     for one in world.robots:
         assert world.site.floor.clearance(np.array([one.start[:2]])) >= one.radius
         assert all(one.start.gap(other.start) > 0.5 for other in world.robots if other is not one)
+
+
+def test_a_resized_fleet_keeps_the_chargers_of_its_models():
+    chargers = [Charger(Pose(9, n), frozenset(names)) for n, names in enumerate(["a", "b", ""])]
+    world = scenario([robot("a"), robot("b", 3)], chargers=chargers)
+    assert [one.robots for one in resized(world, 1).site.chargers] == [{"a"}, set()]
+    assert [one.robots for one in resized(world, 3).site.chargers] == [
+        {"a", "robot_2"},
+        {"b"},
+        set(),
+    ]
 
 
 @given(st.integers(0, 10**6))

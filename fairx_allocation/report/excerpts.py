@@ -39,6 +39,8 @@ def entry(journal: Reader, record: Record, changes: list[list[Any]]) -> Entry:
         "id": task.id,
         "stops": [[round(stop.x, 2), round(stop.y, 2)] for stop in (task.at, task.drop) if stop],
         "ready": round(record.ready, 3),
+        "due": None if task.deadline is None else round(record.due, 2),
+        "priority": task.priority,
         "start": record.start and round(record.start, 3),
         "end": record.end and round(record.end, 2),
         "events": changes

@@ -7,6 +7,7 @@ from typing import Any
 
 from fairx_allocation.dispatch.messages import Report
 from fairx_allocation.journal.reader import Reader
+from fairx_allocation.model.robot import Robot
 from fairx_allocation.model.site import Site
 from fairx_allocation.report.drawing import drawing
 from fairx_allocation.report.excerpts import Bookmark, excerpt
@@ -19,8 +20,11 @@ class Feed:
     def __init__(self, site: Site, journal: Reader, identity: str) -> None:
         self._site, self._journal, self._identity = site, journal, identity
         self._poses = deque[tuple[float, str, float, float]](maxlen=POSES)
+        self._groups: dict[str, str] = {}
 
-    def hear(self, report: Report, now: float) -> None:
+    def hear(self, report: Report, robot: Robot, now: float) -> None:
+        if robot.group:
+            self._groups[robot.name] = robot.group
         self._poses.append((now, report.robot, *report.pose[:2]))
 
     def after(self, journal: str, task: int, event: int, time: float, now: float) -> dict[str, Any]:
@@ -33,6 +37,7 @@ class Feed:
         poses = list(takewhile(lambda pose: pose[0] >= time, reversed(self._poses)))
         return opening | {
             "tasks": tasks,
+            "groups": self._groups,
             "poses": poses[::-1],
             "bookmark": {"journal": self._identity, "time": now, **read._asdict()},
             "more": len(tasks) >= PART or read.event < self._journal.events(),

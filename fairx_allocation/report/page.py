@@ -19,7 +19,7 @@ from fairx_allocation.simulation.figures import Figures
 from fairx_allocation.simulation.folder import REPORT, check_replaceable
 
 SCRIPTS = {
-    "fleet": ("dom", "plot", "story", "floor", "charts", "panels", "fleet"),
+    "fleet": ("dom", "plot", "story", "floor", "charts", "panels", "why", "fleet"),
     "compare": ("dom", "plot", "compare"),
 }
 COMPARED = ("mean_wait", "jain", "distance")

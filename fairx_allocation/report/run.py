@@ -23,14 +23,18 @@ from fairx_allocation.simulation.figures import evenness_over_time
 from fairx_allocation.simulation.folder import JOURNAL, MOVES, SUMMARY, read_about, read_trail
 
 MAX_EVENTS = 250_000  # the page of a longer run shows its end
-SAMPLES = 300  # of the shares
+SAMPLES = 150  # of the shares: so many evenly, and as many where tasks end
+PRELUDE = 60.0  # seconds; a longer time before the first task is left out
 LEAP = 1.0  # metres between two reports, from which the way between may have led round a wall
 
 
 def story_of(folder: Path, scenario: Scenario) -> Story:
     with read_journal(folder / JOURNAL) as journal:
         first = max(0, journal.events() - MAX_EVENTS)
-        story = Story(folder.resolve().name, drawing(scenario.site), journal.complete_from(first))
+        start = journal.complete_from(first)
+        for event in journal.events_after(first, 1).values():
+            start = max(start, event.time if event.time > PRELUDE else 0.0)
+        story = Story(folder.resolve().name, drawing(scenario.site), start)
         story.add_tasks(excerpt(journal, Bookmark(0, first), MAX_EVENTS)[0])
         records, last_event = journal.records(), journal.time()
     if not (records or (folder / SUMMARY).exists()):
@@ -45,6 +49,7 @@ def story_of(folder: Path, scenario: Scenario) -> Story:
     if (moves := folder / MOVES).exists():
         with readable(moves, "a table of moves"):
             add_moves(story, read_moves(moves))
+    add_roster(story, scenario.robots)
     # The rows' times are rounded, and none may fall after the end.
     story.end = max(last_event + 0.005, *(own["track"][-1][0] for own in story.robots.values()))
     add_shares(story, scenario, records)
@@ -67,16 +72,30 @@ def read_moves(path: Path) -> Iterator[Move]:
 
 
 def add_moves(story: Story, moves: Iterable[Move]) -> None:
+    errands: dict[str, Series] = {name: [] for name in story.robots}
     for move in moves:
-        track, doing = (story.robots[move.robot][key] for key in ("track", "doing"))
+        doing, track = errands[move.robot], story.robots[move.robot]["track"]
         if track[-1][0] < move.start:
             track.append([move.start, move.x0, move.y0])
         track.append([move.end, move.x1, move.y1])
         if doing and doing[-1][0] >= move.start:  # it did not stop in between
             doing.pop()
-        on_the_way, afterwards = ERRANDS.get(move.target, ("idle", "idle"))
+        task = story.tasks.get(move.target)  # it may be named like an errand
+        to_task = task and task["events"][0][0] <= move.end <= (task["end"] or math.inf)
+        on_the_way, afterwards = ERRANDS.get("" if to_task else move.target, ("idle", "idle"))
         note(doing, move.start, on_the_way, "")
         note(doing, move.end, afterwards, "")
+    for name, doing in errands.items():
+        flat = story.robots[name]["doing"]  # all that the simulator's trail has of it
+        flat[:0] = [row for row in doing if not flat or row[0] < flat[0][0]]
+
+
+def add_roster(story: Story, robots: Iterable[Robot]) -> None:
+    for robot in robots:
+        off_duty = robot.off_duty if robot.off_duty < math.inf else None
+        story.about["shifts"][robot.name] = [robot.on_duty, off_duty]
+        if robot.group:
+            story.about["groups"][robot.name] = robot.group
 
 
 def along_routes(track: Series, floor: Floor, robot: Robot) -> Iterator[list[float]]:
@@ -94,18 +113,18 @@ def along_routes(track: Series, floor: Floor, robot: Robot) -> Iterator[list[flo
 
 
 def add_shares(story: Story, scenario: Scenario, records: Sequence[Record]) -> None:
-    times = np.linspace(story.start, story.end, SAMPLES)
+    ends = sorted(one.end or 0.0 for one in records if one.status is Status.DONE)
+    if not ends:
+        return
+    evenly = np.linspace(story.start, story.end, SAMPLES)
+    times = np.union1d(evenly, ends[:: math.ceil(len(ends) / SAMPLES)])
+    times = times[times >= max(ends[0], story.start)]
     metres = []
     for robot in scenario.robots:
         at, x, y = np.array(story.robots[robot.name]["track"]).T
         metres.append(np.interp(times, at, np.r_[0, np.hypot(np.diff(x), np.diff(y)).cumsum()]))
-    first_end = min(
-        (one.end or 0.0 for one in records if one.status is Status.DONE), default=math.inf
-    )
     evenness = evenness_over_time(scenario, records, np.array(metres), times)
     for time, (jain, shares, _) in zip(times.tolist(), evenness, strict=True):
-        if time < first_end:  # there is nothing to share yet
-            continue
         note(story.jain, time, round(jain, 3))
         for name, share in shares.items():
             note(story.robots[name]["share"], time, round(share, 2))

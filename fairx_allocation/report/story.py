@@ -25,7 +25,8 @@ def note(series: Series, time: float, *values: object) -> None:
 class Story:
     def __init__(self, title: str, site: dict[str, Any], start: float = 0.0) -> None:
         self.site, self.start, self.end = site, start, start
-        self.about: dict[str, Any] = {"title": title, "id": uuid.uuid4().hex, "importance": {}}
+        self.about: dict[str, Any] = {"title": title, "id": uuid.uuid4().hex}
+        self.about |= {"importance": {}, "groups": {}, "shifts": {}}
         self.robots = defaultdict[str, dict[str, Series]](lambda: {key: [] for key in SERIES})
         self.jain: Series = []
         self.tasks: dict[str, Entry] = {}

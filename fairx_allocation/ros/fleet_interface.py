@@ -163,7 +163,7 @@ class FleetInterface:
     def _on_report(self, report: Report, robot: Robot) -> None:
         self.book.hear(report, robot, self.now())
         self._step()
-        self.feed.hear(report, self.now())
+        self.feed.hear(report, robot, self.now())
         if report.journal not in ("", self.book.journal) and robot.name not in self.overheard:
             topic, callback = f"{robot.name}/assignment", self._until_closed(self._on_overheard)
             self.overheard[robot.name] = subscribe(

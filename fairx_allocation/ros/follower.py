@@ -34,6 +34,7 @@ class Follower:
                     title = f"Fleet {self._fleet.namespace or '/'}"
                     self.story = Story(title, news["site"], news["start"])
                 self.story.end = max(self.story.end, round(self._bookmark["time"], 2))
+                self.story.about["groups"] = news["groups"]
                 self.story.add_tasks(news["tasks"])
                 for pose in news["poses"]:
                     self.story.add_pose(*pose)

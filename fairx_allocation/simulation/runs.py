@@ -52,8 +52,7 @@ def simulate(scenario: Scenario, policy: Policy, folder: Path) -> tuple[Figures,
         def record(book: Book, step: Step, now: float) -> None:
             events.extend(events_of(step.changed, now))
             narrator.note(book, step, now)
-            if step.choices:
-                trail.note(step.choices[-1].review)
+            trail.note(book, step, now)
             if len(narrator.pending) >= BATCH:
                 narrator.tell()
 

@@ -1,9 +1,10 @@
-"""Samples of a run's decisions: whom the robots heard, and which inputs mattered."""
+"""What only the page needs of a run: whom robots heard, who ran flat, which inputs mattered."""
 
 import math
 from collections import defaultdict
 from typing import Any
 
+from fairx_allocation.dispatch.book import Book, Step
 from fairx_allocation.dispatch.planner import Review
 from fairx_allocation.explain.importance import Sample, measure, samples
 from fairx_allocation.model.scenario import Scenario
@@ -20,28 +21,34 @@ class Trail:
         self._network, self._count = network, 0
         self._hear_every = math.ceil(tasks * len(scenario.robots) / LISTS)
         self._mask_every = math.ceil(tasks / MASKED)
-        self._hears = defaultdict[str, list[list[Any]]](list)
+        self._powered = [robot.name for robot in scenario.robots if robot.battery]
+        self.robots = defaultdict[str, dict[str, list[list[Any]]]](dict)
         self._samples: list[Sample] = []
 
-    def note(self, review: Review) -> None:
+    def note(self, book: Book, step: Step, now: float) -> None:
+        for name in self._powered:
+            if book.members[name].trouble:  # here that can only be a flat battery, which lasts
+                own = self.robots[name]
+                own.setdefault("doing", [[round(now, 2), "idle", book.members[name].trouble]])
+        if step.choices and self._network:
+            self._sample(step.choices[-1].review, self._network)
+
+    def _sample(self, review: Review, network: Network) -> None:
         situation, _, decision = review
-        if not self._network or situation.routes:  # the network takes no part in those
-            return
         if self._count % self._hear_every == 0:
             names = [robot.name for robot in situation.fleet.robots]
-            rows = nearest(situation.fleet.features)[:, : self._network.slots].tolist()
+            rows = nearest(situation.fleet.features)[:, : network.slots].tolist()
             for name, others in zip(names, rows, strict=True):
-                heard, series = sorted(names[row] for row in others), self._hears[name]
+                heard, series = (
+                    sorted(names[row] for row in others),
+                    self.robots[name].setdefault("hears", []),
+                )
                 if not series or series[-1][1:] != heard:
                     series.append([round(situation.now, 2), *heard])
         if self._count % self._mask_every == 0:
-            found = samples(situation, decision, self._network.slots)
+            found = samples(situation, decision, network.slots)
             self._samples += (one for one in found if len(one.inputs) <= MAX_OPTIONS)
         self._count += 1
-
-    @property
-    def robots(self) -> dict[str, Any]:
-        return {name: {"hears": series} for name, series in self._hears.items()}
 
     def importance(self) -> dict[str, float]:
         return measure(self._network, self._samples).features if self._network else {}

@@ -57,6 +57,14 @@ def test_an_allocator_and_a_robot_launched_apart_find_each_other(live, tmp_path)
         live.until_status("t", "done")
 
 
+def test_a_launch_ends_when_a_node_refuses_its_input(tmp_path):
+    (journal := tmp_path / "journal.db").write_text("junk" * 99)
+    file = config_folder().parent / "launch/allocator.launch.py"
+    arguments = [f"scenario:={write_scenario(tmp_path, robots=ROBOTS)}", f"journal:={journal}"]
+    done = subprocess.run([sys.executable, "-c", RUN, file, *arguments], timeout=60)
+    assert done.returncode == 1
+
+
 def test_the_manual_gives_only_arguments_that_the_launch_files_declare():
     from launch.launch_description_sources import get_launch_description_from_python_launch_file
 

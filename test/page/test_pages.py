@@ -85,7 +85,7 @@ def test_robots_move_when_it_plays_or_is_scrubbed(visit, small):
 
 @pytest.mark.parametrize(
     ("canvas", "tone", "shown"),
-    [("#floor", "waiting", "No robot can do it"), ("#timeline", "assigned", "takes east")],
+    [("#floor", "waiting", "no robot can do it"), ("#timeline", "assigned", "takes east")],
 )
 def test_a_click_on_a_task_explains_it(visit, small, canvas, tone, shown):
     page = visit(page_of(small))
@@ -102,6 +102,23 @@ def test_a_waiting_task_stands_out_with_its_reason_and_markup_stays_text(visit, 
         assert MARKUP in page.inner_text(part) and "skill <i>fly</i>" in page.inner_text(part)
     assert tiles(page)["Waiting"] == "1" and page.inner_text("h1") == "<b>run"
     assert page.title().startswith("<b>run") and not page.locator("img").count()
+
+
+def test_the_gravest_comes_first_and_lateness_and_shifts_show(visit, tmp_path):
+    robots = [{"name": "a", "x": 0, "y": 0}, {"name": "night", "x": 5, "y": 5, "on_duty": 900}]
+    tasks = [
+        {"id": "long", "x": 1, "y": 0, "duration": 50, "deadline": 10, "priority": 1},
+        {"id": "queued", "x": 2, "y": 0},
+        {"id": "impossible", "x": 3, "y": 0, "release": 5, "skills": "fly"},
+    ]
+    fairx("simulate", write_scenario(tmp_path, robots=robots, tasks=tasks), "--out", tmp_path)
+    page = visit(page_of(tmp_path))
+    scrub(page, 20)
+    assert page.locator("#attention b").all_inner_texts() == ["impossible", "long", "queued"]
+    assert "working, 10.0 s late" in page.inner_text("#attention")
+    page.fill("#search", "night")
+    page.press("#search", "Enter")
+    assert "night · off duty" in page.inner_text("#detail")
 
 
 @pytest.mark.parametrize("width", [320, 390, 1024, 1920])

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from browsing import pixels, tiles
+from browsing import pixels, scrub, tiles
 from support import write_scenario
 
 ROBOTS = [{"name": name, "x": 20 * n, "y": 0} for n, name in enumerate("ab")]
@@ -54,6 +54,13 @@ def test_the_live_page_follows_a_fleet_through_its_troubles(start, visit, tmp_pa
     kill(up, "b_agent")
     expect(page.locator("#attention")).to_contain_text("and the work may have begun")
     assert tiles(page)["Stranded"] == "1" and pixels(page, "#floor", "stranded")
+
+    page.clock.install()
+    scrub(page, 1)
+    expect(page.locator("#past")).to_contain_text("Not live")
+    assert tiles(page)["Stranded"] == "0"
+    page.clock.fast_forward("01:05")
+    expect(page.locator("#past")).to_be_hidden()
 
     kill(up, "allocator_node")
     submit("after")

@@ -18,13 +18,10 @@ function timeAxis(story) {
 function jainChart(canvas, story) {
   const { jain, threshold, start, end } = story;
   // The first few tasks cannot be shared evenly, and would squeeze all else into a line.
-  const settled = jain.slice(Math.max(0, indexAt(jain, start + 0.15 * (end - start))));
-  const lowest = Math.min(
+  const settled = start ? jain : jain.slice(Math.max(0, indexAt(jain, 0.15 * end)));
+  const lowest = smallest(
+    settled.map(([, index]) => index),
     threshold || 1,
-    -largest(
-      settled.map(([, index]) => -index),
-      -1,
-    ),
   );
   const plot = new Plot(
     canvas,
@@ -59,7 +56,15 @@ function jainChart(canvas, story) {
       1,
       [5, 4],
     );
-    write(pen, `threshold ${threshold}`, [plot.right - 6, y + 0.8 * theme.rem], theme.ink, "right");
+    const last = line.at(-1)?.[1] ?? 0;
+    const side = last > y && last < y + 1.6 * theme.rem && y > 1.3 * theme.rem ? -1 : 1; // clear of the line
+    write(
+      pen,
+      `threshold ${threshold}`,
+      [plot.right - 6, y + 0.8 * side * theme.rem],
+      theme.ink,
+      "right",
+    );
   }
   return { plot, pick: () => null };
 }
@@ -70,11 +75,11 @@ function waitsChart(canvas, story) {
     .filter(({ task }) => task.start !== null || (task.end === null && task.ready <= story.end))
     .map(({ task, status }) => {
       const time = task.start ?? story.end;
-      const tone = status === "stranded" ? status : task.start === null ? "waiting" : "assigned";
+      const tone = status === "stranded" || status === "waiting" ? status : "assigned";
       return { task, time, tone, wait: Math.max(0, time - task.ready) };
     });
   // A task that nobody can do would flatten all others, so it becomes an arrow at the top edge.
-  const begun = dots.filter(({ tone }) => tone !== "waiting");
+  const begun = dots.filter(({ task }) => task.start !== null);
   const longest = largest(
     (begun.length ? begun : dots).map(({ wait }) => wait),
     1,

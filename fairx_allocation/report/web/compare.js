@@ -41,9 +41,9 @@ function bars(policies) {
 
 function tradeOff(canvas, policies) {
   const points = policies.flatMap(({ points }) => points);
-  const lowest = -largest(
-    points.map(([, jain]) => -jain),
-    -1,
+  const lowest = smallest(
+    points.map(([, jain]) => jain),
+    1,
   );
   const across = numbers(Math.max(0, Math.floor(20 * lowest - 0.5) / 20), 1);
   const plot = new Plot(

@@ -4,8 +4,17 @@ const byId = (id) => document.getElementById(id);
 const embedded = JSON.parse(byId("data").textContent);
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const largest = (values, least = 0) => values.reduce((most, one) => Math.max(most, one), least);
+const smallest = (values, most) => values.reduce((least, one) => Math.min(least, one), most);
 const count = (number) => number.toLocaleString("en");
 const percent = (part) => `${Math.round(100 * part)}%`;
+
+/** Cuts the middle, as names often differ only at their end. */
+function shortened(text, most) {
+  const letters = [...text];
+  return letters.length > most
+    ? [...letters.slice(0, most - 5), "…", ...letters.slice(-4)].join("")
+    : text;
+}
 
 function element(tag, attributes, ...children) {
   const made = document.createElement(tag);

@@ -2,11 +2,18 @@
 
 const SPEEDS = [1, 2, 5, 10, 30, 100, 300, 1000];
 const POLL = 1000; // milliseconds
+const LEFT_ALONE = 60000; // milliseconds, after which a wall screen must not stay in the past
 const TEXT_EVERY = 200; // milliseconds, while it plays
 
 const story = new Story();
 story.add(embedded);
-const view = { time: story.end, playing: false, following: story.live, selected: null };
+const view = {
+  time: story.end,
+  playing: false,
+  following: story.live,
+  selected: null,
+  touchedAt: 0,
+};
 const floor = new Floor(byId("floor"), story, { select, redraw });
 const charts = new Map();
 let [moment, frame, playedAt, writtenAt] = [null, 0, 0, 0];
@@ -44,12 +51,15 @@ function showText() {
   writtenAt = performance.now();
   const found = concerns(moment);
   fill(byId("tiles"), tiles(story, moment));
-  fill(byId("attention"), attention(found));
-  fill(byId("shares"), shares(moment));
+  fill(byId("attention"), attention(found, view.time));
+  fill(byId("shares"), shares(story, moment));
   fill(byId("detail"), detail());
   byId("attention-count").textContent = found.length ? count(found.length) : "";
   byId("play").textContent = view.playing || view.following ? "Pause" : "Play";
-  byId("follow").classList.toggle("on", Boolean(view.following));
+  byId("follow").classList.toggle("on", Boolean(view.following && !story.fault));
+  byId("past").hidden = !story.live || view.following;
+  byId("past").textContent =
+    `Not live: this is ${story.clock(view.time)}. It returns by itself when left alone for a minute.`;
 }
 
 function detail() {
@@ -69,10 +79,15 @@ function detail() {
 
 function showStory() {
   const whole = !story.start && !story.live ? [] : [`since ${story.clock(story.start)}`];
-  const sizes = [`${count(story.robots.size)} robots`, `${count(story.tasks.size)} tasks`];
+  const plural = (size, noun) => `${count(size)} ${noun}${size === 1 ? "" : "s"}`;
+  const sizes = [plural(story.robots.size, "robot"), plural(story.tasks.size, "task")];
+  const among = Object.keys(story.groups).length ? ", in the least even group" : "";
+  byId("link-key").hidden = ![...story.robots.values()].some(({ hears }) =>
+    hears.some((row) => row.length > 1),
+  );
   byId("title").textContent = story.title;
   byId("notes").textContent = [...(story.notes ?? []), ...sizes, ...whole].join(" · ");
-  byId("measure").textContent = `Jain index of ${story.measure.replace("_", " ")}`;
+  byId("measure").textContent = `Jain index of ${story.measure.replace("_", " ")}${among}`;
   Object.assign(byId("fault"), { textContent: story.fault ?? "", hidden: !story.fault });
   Object.assign(byId("scrub"), { min: story.start, max: story.end });
   fill(byId("relevance"), relevance(story));
@@ -124,6 +139,7 @@ async function poll() {
   setTimeout(poll, POLL);
   if (news && news.id !== story.id) return location.reload();
   if (news) story.add(news);
+  if (!view.playing && Date.now() > view.touchedAt + LEFT_ALONE) view.following = true;
   showStory();
 }
 
@@ -151,6 +167,9 @@ addEventListener(
   "click",
   ({ target }) => target.matches("[data-task], [data-robot]") && select({ ...target.dataset }),
 );
+for (const kind of ["pointermove", "pointerdown", "keydown", "input"]) {
+  addEventListener(kind, () => (view.touchedAt = Date.now()));
+}
 whenRestyled(showStory);
 for (const canvas of charts.keys()) {
   const scrubTo = (event) => seek(charts.get(canvas).plot.valueAt(event.offsetX));

@@ -90,7 +90,7 @@ class Floor {
     for (const robot of robots) this.drawLinks(robot, spots, selected, glide ? null : moment.time);
     const inView = ([x, y]) => x > 0 && y > 0 && x < pen.width && y < pen.height;
     const named = [...spots.values()].filter(inView).length <= NAMED_ROBOTS;
-    for (const robot of robots) this.drawRobot(robot, spots.get(robot.name), named, selected);
+    for (const robot of robots) this.drawRobot(robot, spots, named, selected);
     this.drawOpen(moment.open, spots);
     this.drawSelected(selected, spots);
     for (const [x, y, name] of this.story.site.places)
@@ -118,13 +118,8 @@ class Floor {
       pen.drawImage(image, 0, 0, 1, 1);
       pen.restore();
     }
-    for (const lane of lanes)
-      stroke(
-        pen,
-        lane.map((end) => this.place(end)),
-        theme.line,
-        3,
-      );
+    pen.globalAlpha = 0.3;
+    for (const lane of lanes) this.drawLane(...lane.map((end) => this.place(end)));
     pen.globalAlpha = 0.55;
     for (const [spots, colour] of [
       [parking, theme.idle],
@@ -138,6 +133,17 @@ class Floor {
     }
     for (const spot of places) disc(pen, this.place(spot), 0.7 * unit, theme.idle, 1);
     pen.globalAlpha = 1;
+  }
+
+  drawLane(from, to) {
+    const heading = Math.atan2(to[1] - from[1], to[0] - from[0]);
+    const tip = from.map((part, axis) => part + 0.65 * (to[axis] - part));
+    const barb = (turn) => [
+      tip[0] - 6 * Math.cos(heading + turn),
+      tip[1] - 6 * Math.sin(heading + turn),
+    ];
+    stroke(this.pen, [from, to], theme.idle, 1.5);
+    stroke(this.pen, [barb(0.6), tip, barb(-0.6)], theme.idle, 1.5);
   }
 
   drawFinished(finished) {
@@ -183,11 +189,15 @@ class Floor {
     pen.globalAlpha = 1;
   }
 
-  drawRobot({ name, tone }, at, named, selected) {
+  drawRobot({ name, tone, activity }, spots, named, selected) {
+    const [at, hollow] = [spots.get(name), tone === "idle" && activity === "off duty"];
     disc(this.pen, at, this.unit + 1.5, theme.ground);
-    disc(this.pen, at, this.unit, theme[tone]);
-    if (named || tone === "stranded" || selected?.robot === name)
-      this.label(name, at, theme.ink, -1);
+    disc(this.pen, at, this.unit, theme[tone], hollow ? 1.5 : 0);
+    if (named || tone === "stranded" || selected?.robot === name) {
+      const near = ([x, y]) => Math.hypot(x - at[0], y - at[1]) < this.unit;
+      const hidden = [...spots.values()].filter(near).length - 1;
+      this.label(shortened(name, 16) + (hidden ? ` +${hidden}` : ""), at, theme.ink, -1, 32);
+    }
     this.marks.push([...at, { robot: name }]);
   }
 

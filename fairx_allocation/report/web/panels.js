@@ -1,6 +1,7 @@
 // The parts of the page that are text and bars. Each returns its elements.
 
 const LISTED = 40;
+const FRESH = 300; // seconds for which a failure goes ahead of waiting tasks
 const RANKED = 7;
 const SHARES_IN_VIEW = 10;
 const TERMS = new Map(
@@ -57,180 +58,90 @@ function item(kind, name, tone, state, reason) {
   );
 }
 
-function stateInWords({ status, waited, since }, time) {
-  if (status === "stranded") return `stranded for ${duration(time - since)}`;
-  if (status !== "waiting") return status;
-  return waited < 0 ? `may start in ${duration(-waited)}` : `waiting for ${duration(waited)}`;
+function stateInWords({ task, status, waited, since, late }, time) {
+  const [age, overdue] = [duration(time - since), late > 0 ? `, ${duration(late)} late` : ""];
+  if (status === "stranded") return task.stands_in ? status : `stranded for ${age}`;
+  if (status !== "waiting") return status + overdue;
+  return (
+    (waited < 0 ? `may start in ${duration(-waited)}` : `waiting for ${duration(waited)}`) + overdue
+  );
 }
 
-/** Returns the arguments of `item` for all that an operator should see, the gravest first. */
+/** Returns how soon an operator should see a task, from 0, or null if it needs no look. */
+function gravity({ status, reason, waited, since, late }, time) {
+  if (status === "stranded") return 0;
+  if (status === "failed") return time - since < FRESH ? 2 : 6;
+  if (FINAL.includes(status)) return null;
+  if (status === "cancelling" || (status === "working" && reason)) return 3;
+  if (status === "waiting" && reason.startsWith("no robot")) return 3;
+  if (late > 0) return 4;
+  return status === "waiting" && waited >= 0 ? 5 : null;
+}
+
 function concerns({ time, open, finished, robots }) {
-  const tasks = (states, holds, tone) =>
-    states
-      .filter(holds)
-      .sort((one, other) => other.waited - one.waited)
-      .map((one) => ["task", one.task.id, tone, stateInWords(one, time), one.reason]);
-  const troubled = [...robots.values()].filter(({ trouble }) => trouble);
-  return [
-    tasks(open, ({ status }) => status === "stranded", "stranded"),
-    troubled.map(({ name, trouble }) => ["robot", name, "stranded", "robot", trouble]),
-    tasks(
-      open,
-      ({ status, reason }) => status === "cancelling" || (status === "working" && reason),
-      "waiting",
-    ),
-    tasks(open, ({ status, waited }) => status === "waiting" && waited >= 0, "waiting"),
-    tasks(finished, ({ status }) => status === "failed", "failed"),
-  ].flat();
+  const found = [...robots.values()]
+    .filter(({ trouble }) => trouble)
+    .map((robot) => ({ rank: 1, robot }));
+  for (const state of [...open, ...finished]) {
+    const rank = gravity(state, time);
+    if (rank !== null) found.push({ rank, state });
+  }
+  return found.sort(
+    (one, other) => one.rank - other.rank || other.state?.waited - one.state?.waited || 0,
+  );
 }
 
-function attention(found) {
-  const more = found.length > LISTED ? nothing(`and ${count(found.length - LISTED)} more`) : [];
-  if (!found.length) return nothing("Nothing: no task is stranded, or waits for a robot.");
-  return [...found.slice(0, LISTED).map((one) => item(...one)), ...more];
+function attention(found, time) {
+  if (!found.length) return nothing("Nothing: no task is stranded, late, or waits for a robot.");
+  const items = found.slice(0, LISTED).map(({ robot, state }) => {
+    if (robot) return item("robot", robot.name, "stranded", "robot", robot.trouble);
+    const tone = ["stranded", "failed"].includes(state.status) ? state.status : "waiting";
+    return item("task", state.task.id, tone, stateInWords(state, time), state.reason);
+  });
+  return found.length > LISTED
+    ? [...items, ...nothing(`and ${count(found.length - LISTED)} more`)]
+    : items;
 }
 
 function matches(story, moment, words) {
-  const fits = (name) => name.toLowerCase().includes(words.toLowerCase());
-  const shortest = (names) =>
-    [...names]
-      .filter(fits)
-      .sort((one, other) => one.length - other.length)
-      .slice(0, LISTED);
-  const robots = shortest(moment.robots.keys()).map((name) =>
-    item("robot", name, moment.robots.get(name).tone, "robot"),
-  );
-  const tasks = shortest(story.tasks.keys()).map((id) => {
-    const [, status] = story.tasks.get(id).events.at(-1);
-    return item("task", id, status, status);
-  });
-  return robots.length || tasks.length
-    ? [...robots, ...tasks]
-    : nothing("No task or robot has such a name.");
+  const found = [
+    ...[...moment.robots.values()].map(({ name, tone }) => ["robot", name, tone, "robot"]),
+    ...[...story.tasks.values()].map(({ id, events }) => [
+      "task",
+      id,
+      events.at(-1)[1],
+      events.at(-1)[1],
+    ]),
+  ].filter(([, name]) => name.toLowerCase().includes(words.toLowerCase()));
+  const distance = ([, name]) => (name === words ? 0 : name.length);
+  if (!found.length) return nothing("No task or robot has such a name.");
+  return found
+    .sort((one, other) => distance(one) - distance(other))
+    .slice(0, LISTED)
+    .map((one) => item(...one));
 }
 
-function signedBars(story, { reasons, margin }) {
-  const rest = margin - reasons.reduce((sum, [, part]) => sum + part, 0);
-  const rows = reasons
-    .filter(([, part]) => part)
-    .map(([name, part]) => [reasonInWords(story, name), part]);
-  rows.push(...(Math.abs(rest) >= 0.05 ? [["all else", rest]] : []), [
-    "margin over the next best",
-    margin,
-  ]);
-  const [against, favour] = [-1, 1].map((sign) =>
-    largest(
-      rows.map(([, part]) => sign * part),
-      1e-9,
-    ),
-  );
-  const place = (part) => (part + against) / (against + favour);
-  const signed = new Intl.NumberFormat("en", {
-    signDisplay: "exceptZero",
-    maximumSignificantDigits: 3,
-    notation: "compact",
-  });
-  return rows.map(([label, part], index) => {
-    const tone =
-      index === rows.length - 1 ? "assigned total" : part < 0 ? "waiting against" : "working for";
-    return meter({
-      label,
-      value: signed.format(+part.toFixed(2)),
-      from: place(0),
-      to: place(part),
-      mark: place(0),
-      tone,
-    });
-  });
-}
-
-function taskDetail(story, task, time) {
-  // Before it was released, it is shown as it ended.
-  const [state, why] = [story.stateOf(task, time) ?? story.stateOf(task, story.end), task.why];
-  const waited =
-    task.start !== null &&
-    task.start <= time &&
-    ` after a wait of ${duration(task.start - task.ready)}`;
-  const standing = element("span", { class: "state" }, stateInWords(state, time));
-  const history = task.events
-    .slice(-LISTED)
-    .flatMap(([at, status, robot, reason]) => [
-      element("span", {}, story.clock(at)),
-      element("span", {}, status, robot && ` (${robot})`, reason && `: ${reason}`),
-    ]);
-  const barred = (why?.barred ?? []).map(([reason, number, ...names]) => {
-    const others = number > names.length ? ` and ${count(number - names.length)} more` : "";
-    return element("p", { class: "soft" }, `${names.join(", ")}${others}: ${reason}`);
-  });
-  return [
-    element(
-      "p",
-      { class: state.status },
-      element("b", {}, task.id),
-      " · ",
-      standing,
-      state.status === "done" && waited,
-    ),
-    state.reason &&
-      element(
-        "p",
-        { class: "sentence" },
-        `${state.reason[0].toUpperCase()}${state.reason.slice(1)}.`,
-      ),
-    story.live &&
-      state.status === "stranded" &&
-      element("p", { class: "soft" }, "Look at the robot, then decide with `fairx resolve`."),
-    why?.time > time && element("h3", {}, `Later, at ${story.clock(why.time)}`),
-    why && element("p", { class: "sentence" }, why.text),
-    why?.reasons.length && element("h3", {}, "Against and for that choice, in seconds of waiting"),
-    ...(why?.reasons.length ? signedBars(story, why) : []),
-    barred.length && element("h3", {}, "Could not do it"),
-    ...barred,
-    element("h3", {}, "History"),
-    element("div", { class: "history soft" }, ...history),
-  ].filter(Boolean);
-}
-
-function robotDetail(story, { name, tone, activity, trouble, holds, hears, share, charge }, time) {
-  const facts = [
-    share !== undefined && `${percent(share)} of its fair share`,
-    charge !== undefined && `${percent(charge)} charge`,
-    hears.length && `hears ${hears.join(", ")}`,
-  ];
-  const doing = trouble || (holds ? `has ${holds.task.id}` : activity);
-  return [
-    element(
-      "p",
-      { class: tone },
-      element("b", {}, name),
-      " · ",
-      element("span", { class: "state" }, doing),
-    ),
-    element(
-      "p",
-      { class: "soft", style: "margin-bottom:0.6rem" },
-      facts.filter(Boolean).join(" · "),
-    ),
-    ...(holds ? taskDetail(story, holds.task, time) : []),
-  ];
-}
-
-function shares({ robots }) {
+function shares(story, { robots }) {
   const rated = [...robots.values()]
     .filter(({ share }) => share !== undefined)
     .sort((one, other) => one.share - other.share);
-  if (!rated.length) return nothing("No work has been shared yet.");
+  if (!rated.length)
+    return nothing(
+      story.live && story.jain.length
+        ? `Not recorded before ${story.clock(story.jain[0][0])}.`
+        : "No work has been shared yet.",
+    );
   const widest = Math.max(rated.at(-1).share, 1.5);
   const toneFor = (share) => (Math.abs(share - 1) > 0.25 ? "waiting" : "working");
-  const rows = rated.map(({ name, share }) =>
+  const rows = rated.map(({ name, share, group }) =>
     meter({
-      label: name,
+      label: shortened(name, 14) + (group && ` · ${group}`),
       value: percent(share),
       to: share / widest,
       mark: 1 / widest,
       tone: toneFor(share),
       tag: "button",
-      attributes: { "data-robot": name },
+      attributes: { "data-robot": name, title: `${name} ${group}` },
     }),
   );
   if (rows.length <= SHARES_IN_VIEW) return rows;

@@ -41,8 +41,6 @@ function write(pen, text, [x, y], colour, align = "center") {
   Object.assign(pen, { fillStyle: colour, textAlign: align }).fillText(text, x, y);
 }
 
-const shortened = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
-
 function roundStep(least) {
   const power = 10 ** Math.floor(Math.log10(least));
   return power * [1, 2, 5, 10].find((factor) => factor * power >= least);

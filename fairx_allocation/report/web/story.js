@@ -64,13 +64,16 @@ class Story {
     }
     const robots = new Map();
     for (const { name, track, doing, hears, share, charge } of this.robots.values()) {
-      const [[activity = "idle", trouble = ""], holds] = [valuesAt(doing, time), held.get(name)];
+      const [[said = "idle", trouble = ""], holds] = [valuesAt(doing, time), held.get(name)];
+      const [on, off] = (Object.hasOwn(this.shifts, name) && this.shifts[name]) || [0, null];
+      const activity = said === "idle" && (time < on || time > (off ?? time)) ? "off duty" : said;
       const busy = holds && (holds.status === "cancelling" ? "working" : holds.status);
       robots.set(name, {
         name,
         activity,
         trouble,
         holds,
+        group: Object.hasOwn(this.groups, name) ? this.groups[name] : "",
         tone: (!trouble && busy) || toneOf(activity, trouble),
         at: positionAt(track, time),
         hears: valuesAt(hears, time),
@@ -86,7 +89,8 @@ class Story {
     if (!event) return null;
     const [since, status, robot, reason] = event;
     const waited = Math.min(time, task.start ?? task.end ?? time) - task.ready;
-    return { task, since, status, robot, reason, waited };
+    const late = task.due === null ? 0 : Math.min(time, task.end ?? time) - task.due;
+    return { task, since, status, robot, reason, waited, late };
   }
 
   /** Seconds to add to a time of the story so that it reads as on this machine's clock. */

@@ -1,0 +1,37 @@
+import subprocess
+import sys
+import time
+
+from diagnostic_msgs.msg import DiagnosticArray
+
+from fairx_allocation.ros.health import checks_in, robot_status
+from fairx_allocation.ros.wiring import Stopwatch
+
+CRASH = """
+from fairx_allocation.ros import agent_node, main
+agent_node.AgentNode._inform = lambda self: 1 / 0
+agent_node.Agent.leave = lambda self: print("it stops its robot")
+main.agent()
+"""
+
+
+def test_a_stopwatch_runs_from_when_it_is_made(live):
+    stopwatch, made_at = Stopwatch(live.node, 5.0), time.monotonic()
+    live.until(lambda: time.monotonic() > made_at + 0.05)
+    assert stopwatch.now() > 5.05
+
+
+def test_checks_of_a_robot_in_another_fleet_are_told_apart():
+    fleets = {"/": "", "/north": "is lost"}
+    statuses = [robot_status(fleet, "a", {"pose": problem}) for fleet, problem in fleets.items()]
+    for fleet, problem in fleets.items():
+        assert checks_in(DiagnosticArray(status=statuses), fleet) == {"a": {"pose": problem}}
+
+
+def test_an_agent_that_crashes_still_takes_its_leave(live):
+    (agent,) = (
+        one for one in live.describe(robots=[{"name": "a", "x": 0, "y": 0}]) if "agent" in one.name
+    )
+    command = [sys.executable, "-c", CRASH, "--ros-args", *agent.ros_arguments()]
+    done = subprocess.run(command, cwd=live.folder, capture_output=True, text=True, timeout=60)
+    assert "ZeroDivisionError" in done.stderr and "it stops its robot" in done.stdout
