@@ -8,6 +8,8 @@ find_package(rosidl_default_generators REQUIRED)
 file(GLOB interfaces RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS msg/*.msg srv/*.srv action/*.action)
 rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces})
 include(cmake/ros_wheels.cmake)
+# Or it would export Python's headers, which CMake refuses in a venv inside the source tree.
+set_property(TARGET ${PROJECT_NAME}__rosidl_generator_py PROPERTY INTERFACE_INCLUDE_DIRECTORIES)
 
 # rosidl has installed a Python package of this name already, so ours is laid over it.
 ament_get_python_install_dir(python_dir)
@@ -31,4 +33,4 @@ if(BUILD_TESTING)
 endif()
 
 ament_export_dependencies(rosidl_default_runtime)
-ament_package()
+ament_package(CONFIG_EXTRAS cmake/ros_wheels.cmake)

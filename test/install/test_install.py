@@ -15,10 +15,12 @@ OURS = ("PYTHONPATH", "LD_LIBRARY_PATH", "AMENT_PREFIX_PATH", "_ROS_WHEELS_BOOTS
 CLEAN = {key: value for key, value in os.environ.items() if key not in OURS}
 CLEAN["ROS_DOMAIN_ID"] = "100"
 ORDER = """
+import subprocess
 from rclpy.serialization import deserialize_message, serialize_message
 from fairx_allocation.msg import Task
 from user_msgs.msg import Order
 assert deserialize_message(serialize_message(Order(task=Task(id="t"))), Order).task.id == "t"
+subprocess.run("build/user_msgs/reader", check=True)  # from Python, for the wheels' library path
 """
 
 
