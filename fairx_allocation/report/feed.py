@@ -1,5 +1,6 @@
 """The allocator's answers to `fairx watch`, in parts small enough to delay no assignment."""
 
+import zlib
 from collections import deque
 from functools import cached_property
 from itertools import takewhile
@@ -17,8 +18,8 @@ PART = 100  # events
 
 
 class Feed:
-    def __init__(self, site: Site, journal: Reader, identity: str) -> None:
-        self._site, self._journal, self._identity = site, journal, identity
+    def __init__(self, site: Site, journal: Reader, journal_id: str) -> None:
+        self._site, self._journal, self._journal_id = site, journal, journal_id
         self._poses = deque[tuple[float, str, float, float]](maxlen=POSES)
         self._groups: dict[str, str] = {}
 
@@ -28,7 +29,7 @@ class Feed:
         self._poses.append((now, report.robot, *report.pose[:2]))
 
     def after(self, journal: str, task: int, event: int, time: float, now: float) -> dict[str, Any]:
-        """With a bookmark of another journal, or none, the answer begins with the site."""
+        """With a bookmark of another journal or site, or none, the answer begins with the site."""
         opening: dict[str, Any] = {}
         if journal != self._identity:
             task, event, time = 0, max(0, self._journal.events() - EVENTS), 0.0
@@ -42,6 +43,11 @@ class Feed:
             "bookmark": {"journal": self._identity, "time": now, **read._asdict()},
             "more": len(tasks) >= PART or read.event < self._journal.events(),
         }
+
+    @cached_property
+    def _identity(self) -> str:
+        """An allocator may be restarted on the same journal with another map."""
+        return f"{self._journal_id} {zlib.crc32(repr(self._drawing).encode())}"
 
     @cached_property
     def _drawing(self) -> dict[str, Any]:

@@ -13,7 +13,7 @@ SHARES_EVERY = 5.0  # of the fleet's seconds
 
 
 class Follower:
-    """It has a `story` from its first `follow`, and a new one if the fleet's journal changes."""
+    """It has a `story` from its first `follow`, and a new one with another journal or site."""
 
     story: Story
 
