@@ -119,7 +119,8 @@ if __name__ == "__main__":
             ROS_AUTOMATIC_DISCOVERY_RANGE="SUBNET",
             FASTDDS_BUILTIN_TRANSPORTS="UDPv4",  # no shared memory between the hosts
         )
-        os.environ.pop("FASTRTPS_DEFAULT_PROFILES_FILE", None)
+        for name in ("FASTRTPS", "FASTDDS"):
+            os.environ.pop(f"{name}_DEFAULT_PROFILES_FILE", None)
         os.execvp("unshare", ["unshare", "--net", "--mount", sys.executable, *sys.argv])
     subprocess.run(["mount", "-t", "tmpfs", "tmpfs", "/run"], check=True)  # the hosts' names
     with tempfile.TemporaryDirectory() as scratch:

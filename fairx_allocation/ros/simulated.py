@@ -103,9 +103,11 @@ def local_only() -> dict[str, str]:
     if "fastrtps" not in (os.environ.get("RMW_IMPLEMENTATION") or "rmw_fastrtps_cpp"):
         return environment | {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
     # Under LOCALHOST, Fast DDS would still listen on every interface.
+    profile = str(Path(__file__).with_name("loopback.xml"))
     return environment | {
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",
-        "FASTRTPS_DEFAULT_PROFILES_FILE": str(Path(__file__).with_name("loopback.xml")),
+        "FASTRTPS_DEFAULT_PROFILES_FILE": profile,  # Jazzy's name
+        "FASTDDS_DEFAULT_PROFILES_FILE": profile,  # from Kilted on
     }
 
 

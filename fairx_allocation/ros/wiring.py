@@ -59,7 +59,9 @@ def is_simulated(node: Node) -> bool:
 
 def every(node: Node, seconds: float, callback: Callable[[], None]) -> Any:
     """Call back by the wall clock, so that heartbeats go on while simulated time stands still."""
-    return node.create_timer(seconds, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
+    steady = Clock(clock_type=ClockType.STEADY_TIME)
+    # Kilted would hand a TimerInfo to a callback that can take an argument.
+    return node.create_timer(seconds, lambda: callback(), clock=steady)
 
 
 def subscribe(
