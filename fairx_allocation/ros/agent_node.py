@@ -21,6 +21,7 @@ SETTLING = 10.0  # seconds of discovery, during which what is missing is not wor
 class AgentNode(Node):
     def __init__(self, **options: Any) -> None:
         super().__init__("agent", **options)
+        self.agents: dict[str, Agent] = {}  # Kilted also destroys a node that fails below
         self.parameters = given = wiring.read_parameters(self, AgentParameters)
         outline = Outline(given.scenario_path, given.swarm)
         robots = [outline.robot(name) for name in given.name.split()]

@@ -23,12 +23,14 @@ REVIEW = 2.0  # seconds; real robots drift from the plan without any event sayin
 
 
 class AllocatorNode(LifecycleNode):
+    # Set here, as Kilted also destroys a node whose constructor has failed.
+    allocator: Allocator | None = None
+    interface: FleetInterface | None = None
+    tuning: Tuning | None = None
+
     def __init__(self, **options: Any) -> None:
         super().__init__("allocator", **options)
         self.parameters = read_parameters(self, AllocatorParameters)
-        self.allocator: Allocator | None = None
-        self.interface: FleetInterface | None = None
-        self.tuning: Tuning | None = None
         self._refusal = ""
         if self.parameters.autostart:
             if self.trigger_configure() != TransitionCallbackReturn.SUCCESS:

@@ -39,9 +39,11 @@ class SwarmNode(Node):
 
     def __init__(self, **options: Any) -> None:
         super().__init__("swarm", **options)
+        self.gazebo: GazeboBodies | None = None  # Kilted also destroys a node that fails below
         given = wiring.read_parameters(self, SwarmParameters)
         scenario = load_scenario(given.scenario_path, with_tasks=False)
-        self.gazebo = GazeboBodies(scenario.robots) if given.simulator == "gazebo" else None
+        if given.simulator == "gazebo":
+            self.gazebo = GazeboBodies(scenario.robots)
         self._period = min(max(STEP / given.time_scale, FASTEST), SLOWEST)
         self._substeps = math.ceil(self._period * given.time_scale / LONGEST_STEP - 1e-9)
         self._step = self._period * given.time_scale / self._substeps

@@ -1,5 +1,6 @@
 """Real node processes on real DDS, and a node of our own to watch them."""
 
+import re
 import subprocess
 import time
 
@@ -59,7 +60,8 @@ class Live:
         done = subprocess.run(
             ["fairx", *map(str, arguments)], capture_output=True, text=True, timeout=60
         )
-        return done.returncode, done.stdout + done.stderr
+        ours = re.sub(r".*\[rmw_\w+\].*\n", "", done.stderr)  # Kilted's middleware warns
+        return done.returncode, done.stdout + ours
 
     def subscribers(self, topic):
         return {
