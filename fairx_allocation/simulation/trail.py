@@ -4,6 +4,8 @@ import math
 from collections import defaultdict
 from typing import Any
 
+import numpy as np
+
 from fairx_allocation.dispatch.book import Book, Step
 from fairx_allocation.dispatch.planner import Review
 from fairx_allocation.explain.importance import Sample, measure, samples
@@ -12,7 +14,7 @@ from fairx_allocation.policy.neighbors import nearest
 from fairx_allocation.policy.network import Network
 
 LISTS = 60_000  # of neighbours, in a whole run
-MASKED, MAX_OPTIONS = 60, 5_000  # decisions, and the options of one
+MASKED, OPTIONS = 60, 100  # decisions, and options of each
 
 
 class Trail:
@@ -46,8 +48,9 @@ class Trail:
                 if not series or series[-1][1:] != heard:
                     series.append([round(situation.now, 2), *heard])
         if self._count % self._mask_every == 0:
-            found = samples(situation, decision, network.slots)
-            self._samples += (one for one in found if len(one.inputs) <= MAX_OPTIONS)
+            for inputs, heard, against_staying in samples(situation, decision, network.slots):
+                some = np.arange(0, len(inputs), 1 + len(inputs) // OPTIONS)
+                self._samples.append(Sample(inputs[some], heard[some], against_staying))
         self._count += 1
 
     def importance(self) -> dict[str, float]:
