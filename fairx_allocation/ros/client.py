@@ -24,6 +24,7 @@ from fairx_allocation.ros.health import checks_in
 from fairx_allocation.ros.wiring import LATCHED, STREAM
 
 STATUS_SERVICE = "/fleet/get_status"
+ASK_AGAIN = 3.0  # seconds
 SETTLE = 0.25  # seconds to listen for a second fleet before taking the first
 
 
@@ -98,6 +99,7 @@ class FleetClient:
         return status.status, status.reason, why
 
     def command(self, task_id: str, command: str) -> Any:
+        self._call(srv.CommandTask, "command_task")  # it does nothing; a command may not go twice
         return self._call(srv.CommandTask, "command_task", id=task_id, command=command)
 
     def pause(self, robot: str, paused: bool) -> Any:
@@ -134,15 +136,25 @@ class FleetClient:
         ]
 
     def _call(self, kind: Any, service: str, **request: Any) -> Any:
-        name = f"{self.namespace}/fleet/{service}"
-        if name not in self._clients:
+        """A first request goes twice if need be, and so must be harmless.
+
+        DDS may show us the service before it has found us, and then drops its answer.
+        """
+        name, futures = f"{self.namespace}/fleet/{service}", []
+        if first := name not in self._clients:
             self._clients[name] = self.node.create_client(kind, name)
         client = self._clients[name]
         if self.spin(self.timeout, client.service_is_ready):
-            future = client.call_async(kind.Request(**request))
-            if self.spin(self.timeout, future.done):
-                return future.result()
+            early = min(ASK_AGAIN, self.timeout / 2)
+            for patience in (early, self.timeout - early) if first else (self.timeout,):
+                futures.append(client.call_async(kind.Request(**request)))
+                if self.spin(patience, lambda: any(one.done() for one in futures)):
+                    break
+        for future in futures:
             client.remove_pending_request(future)
+        for future in futures:
+            if future.done():
+                return future.result()
         raise FleetUnreachable(f"{name} did not answer in {self.timeout:g} s")
 
 

@@ -3,6 +3,9 @@ import sys
 import time
 
 from diagnostic_msgs.msg import DiagnosticArray
+from fairx_allocation.srv import GetTask
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.task import Future
 
 from fairx_allocation.ros.health import checks_in, robot_status
 from fairx_allocation.ros.wiring import Stopwatch
@@ -19,6 +22,22 @@ def test_a_stopwatch_runs_from_when_it_is_made(live):
     stopwatch, made_at = Stopwatch(live.node, 5.0), time.monotonic()
     live.until(lambda: time.monotonic() > made_at + 0.05)
     assert stopwatch.now() > 5.05
+
+
+def test_a_client_asks_again_when_its_first_answer_is_lost(live):
+    asked = []
+
+    async def serve(request, response):
+        asked.append(request)
+        if len(asked) == 1:
+            await Future()
+        response.found = True
+        return response
+
+    group = ReentrantCallbackGroup()
+    live.node.create_service(GetTask, "/sim/fleet/get_task", serve, callback_group=group)
+    live.client.timeout = 6.0
+    assert live.client.task("t").found and len(asked) == 2
 
 
 def test_checks_of_a_robot_in_another_fleet_are_told_apart():
