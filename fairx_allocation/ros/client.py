@@ -115,6 +115,7 @@ class FleetClient:
             message.at.name = place
             if drop_place:
                 message.drop[0].name = drop_place
+        self._call(srv.SubmitTasks, "submit_tasks")  # or a long list might go twice
         response = self._call(srv.SubmitTasks, "submit_tasks", tasks=messages, dry_run=dry_run)
         return list(zip(response.results, response.reasons, strict=True))
 

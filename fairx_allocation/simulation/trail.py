@@ -48,9 +48,9 @@ class Trail:
                 if not series or series[-1][1:] != heard:
                     series.append([round(situation.now, 2), *heard])
         if self._count % self._mask_every == 0:
-            for inputs, heard, against_staying in samples(situation, decision, network.slots):
+            for inputs, without, against_staying in samples(situation, decision, network.slots):
                 some = np.arange(0, len(inputs), 1 + len(inputs) // OPTIONS)
-                self._samples.append(Sample(inputs[some], heard[some], against_staying))
+                self._samples.append(Sample(inputs[some], without[some], against_staying))
         self._count += 1
 
     def importance(self) -> dict[str, float]:
