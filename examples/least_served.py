@@ -1,6 +1,7 @@
 """A policy of one's own: each task goes to the idle robot that has had least of its share.
 
-PYTHONPATH=examples fairx compare config/warehouse.yaml --policy least_served:LeastServed
+export PYTHONPATH=examples:$PYTHONPATH
+fairx compare config/warehouse.yaml --policy least_served:LeastServed
 """
 
 import numpy as np

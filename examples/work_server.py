@@ -1,4 +1,7 @@
-"""Does a robot's work at each stop: python3 examples/work_server.py ROBOT"""
+"""Does a real robot's work at each stop: python3 examples/work_server.py [NAMESPACE/]ROBOT
+
+The robots of `fairx up` never call it.
+"""
 
 import sys
 import time

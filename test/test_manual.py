@@ -1,6 +1,7 @@
 """Examples that need a live fleet are run in test/live, and those that need torch in test/train."""
 
 import re
+import subprocess
 
 import pytest
 
@@ -55,6 +56,12 @@ def test_the_python_example_prints_what_the_page_says(capsys):
     (example,), (printed,) = blocks("docs/python.md", "python"), blocks("docs/python.md", "text")
     exec(example, {})
     assert capsys.readouterr().out == printed and len(example.split("\n\n")[1].splitlines()) <= 4
+
+
+def test_the_line_that_runs_a_policy_of_ones_own_works_in_a_shell():
+    line = blocks("docs/research.md", "bash")[0]
+    said = subprocess.check_output(["bash", "-c", line], cwd=ROOT, text=True)
+    assert re.search(r"least_served:LeastServed +100 ", said)
 
 
 def test_the_client_on_the_page_is_the_one_that_the_live_tests_run():

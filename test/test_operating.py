@@ -61,6 +61,14 @@ def test_no_task_waits_for_a_robot_that_waits_for_a_person(start):
     assert (bench.record("next").status, bench.record("next").robot) == (Status.DONE, "b")
 
 
+def test_a_task_that_may_not_start_yet_is_not_said_to_wait_for_a_busy_robot(start):
+    later = task("later", 5, release=3, earliest_start=600)
+    bench = start([robot("a")], [task("now", 1, duration=20), later])
+    bench.run(10)
+    assert bench.record("now").status is Status.WORKING
+    assert bench.record("later").reason == "a is to take it when its start draws near"
+
+
 def test_a_paused_robot_stops_keeps_its_load_and_goes_on_after_a_restart(start):
     bench = start(
         [robot("a"), robot("b", 90)], [task("load", 1, drop=(30, 0)), task("far", 60, release=3)]

@@ -98,6 +98,19 @@ def test_a_real_robot_needs_a_speed_but_no_position(tmp_path):
         load(tmp_path, text=ROBOTS, simulated=False)
 
 
+def test_every_length_of_time_may_have_a_unit(tmp_path):
+    text = ROBOTS + (
+        "fairness: {half_life: %s}\nobjective: {age_limit: %s}\n"
+        "demand: {count: 3, rate: 1, area: [0, 0, 9, 9], duration: %s, notice: [1, %s]}"
+    )
+    plain, written = (
+        load(tmp_path, text=text % times)
+        for times in ((3600, 900, 60, 90), ("1h", "15m", "1m", "1m30s"))
+    )
+    assert plain.tasks == written.tasks and plain.tasks[0].duration == 60
+    assert (written.site.fairness.half_life, written.site.objective.age_limit) == (3600, 900)
+
+
 def test_yaml_names_stay_as_typed(tmp_path):
     text = ROBOTS + "places: {no: [1, 2, 0.5]}\ntasks: [{id: 007, place: no}]"
     (only,) = load(tmp_path, text=text).tasks

@@ -49,8 +49,9 @@ def document(why: Explanation) -> dict[str, object]:
 def from_run(options: Namespace, question: Question) -> Found:
     from fairx_allocation.journal.questions import answer  # slow to load, and not needed live
     from fairx_allocation.journal.reader import read_journal
-    from fairx_allocation.simulation.folder import JOURNAL, scenario_of
+    from fairx_allocation.simulation.folder import JOURNAL, check_run, scenario_of
 
+    check_run(options.run, JOURNAL)
     with read_journal(options.run / JOURNAL) as journal:
         record, why = answer(
             journal, question, journal.time(), lambda: scenario_of(options.run).site

@@ -86,7 +86,9 @@ def build_parser() -> argparse.ArgumentParser:
     up = command("up", "up", "run the live ROS system on a simulated swarm")
     up.add_argument("scenario", type=Path, nargs="?", help="the demo if absent")
     up.add_argument("--simulator", choices=["kinematic", "gazebo"], default="kinematic")
-    up.add_argument("--time-scale", type=float, help="1, or faster for the demo")
+    up.add_argument(
+        "--time-scale", type=float, help="default 1; without a scenario 20, or 2 in Gazebo"
+    )
     up.add_argument("--robots", type=whole, metavar="N", help="the first N, then copies of them")
     up.add_argument("--headless", action="store_true", help="open no Gazebo window")
     up.add_argument("--out", type=Path, metavar="DIR", help="keep the results here")
@@ -209,7 +211,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def remedy(module: str) -> str:
     if module in ("torch", "numba"):
-        return "training needs it: pip install torch numba"
+        return "install the `train` extra or, in a checkout, requirements/train.txt"
     if module in ("fairx_allocation.msg", "fairx_allocation.srv"):
         return (
             "the messages are not built. Source install/setup.bash after `make build` or `colcon "

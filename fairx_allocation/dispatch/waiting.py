@@ -32,7 +32,8 @@ def reasons_to_wait(
             reason = why_nobody(situation, table, column)
         elif (row := decision.reserved.get(column)) is not None:
             robot = fleet.robots[row]
-            when = "it is free" if fleet.busy[row] else "its start draws near"
+            occupied = fleet.busy[row] and fleet.free_in[row] >= ahead[column]
+            when = "it is free" if occupied else "its start draws near"
             when = "its shift begins" if robot.on_duty > situation.now else when
             reason = f"{robot.name} is to take it when {when}"
         elif owners and owners[column] != NONE:

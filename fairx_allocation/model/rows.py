@@ -13,6 +13,7 @@ from fairx_allocation.model.times import span
 S = TypeVar("S", bound=Settings)
 
 FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+SPANS = ("half_life", "age_limit")  # the settings that are lengths of time
 MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -133,4 +134,5 @@ def read_settings(kind: type[S], values: object) -> S:
     types = {field.name: field.type for field in dataclasses.fields(kind)}
     row = Row(values, types)
     readers: dict[object, Any] = {float: row.number, int: row.integer, str: row.text}
-    return kind(**{key: readers[types[key]](key) for key in row.values})
+    spans = row.times(*SPANS)
+    return kind(**{key: readers[types[key]](key) for key in row.values if key not in spans} | spans)

@@ -160,7 +160,8 @@ def read_demand(values: object, site: Site) -> Demand:
     def series(key: str) -> tuple[float, ...]:
         given = row.values.get(key, [])
         listed = given if isinstance(given, list) else [given]
-        return tuple(Row({key: value}, [key]).number(key) for value in listed)
+        read = Row.number if key in ("area", "difficulty") else Row.seconds
+        return tuple(read(Row({key: value}, [key]), key) for value in listed)
 
     ranges: dict[str, Any] = {}
     for key in ("duration", "drop_duration", "difficulty", "notice"):

@@ -90,5 +90,8 @@ def why_nobody(situation: Situation, table: Bars, column: int) -> str:
     reasons = Counter(
         why_barred(situation, bar, row, column) for row, bar in enumerate(table[:, column].tolist())
     )
-    counted = (f"{reason} ({count})" for reason, count in reasons.most_common(3))
+    counted = (
+        f"{reason} ({count} {'robot' if count == 1 else 'robots'})"
+        for reason, count in reasons.most_common(3)
+    )
     return f"no robot can do it: {'; '.join(counted)}"

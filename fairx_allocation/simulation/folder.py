@@ -54,11 +54,15 @@ def check_replaceable(path: Path, may_be_ours: bool = True) -> None:
                 raise InputError(f"{path}: would be overwritten; move it, or choose another folder")
 
 
-def scenario_of(folder: Path) -> Scenario:
-    """Return a run's site and robots; its tasks are in the journal."""
-    for name in (JOURNAL, INPUTS):
+def check_run(folder: Path, *needed: str | Path) -> None:
+    for name in needed:
         if not (folder / name).exists():
             raise InputError(f"{folder}: has no {name}; give the --out of `fairx simulate` or `up`")
+
+
+def scenario_of(folder: Path) -> Scenario:
+    """Return a run's site and robots; its tasks are in the journal."""
+    check_run(folder, JOURNAL, INPUTS)
     return load_scenario(folder / INPUTS, with_tasks=False)
 
 
