@@ -51,7 +51,7 @@ def story_of(folder: Path, scenario: Scenario) -> Story:
             add_moves(story, read_moves(moves))
     add_roster(story, scenario.robots)
     # The rows' times are rounded, and none may fall after the end.
-    story.end = max(last_event + 0.005, *(own["track"][-1][0] for own in story.robots.values()))
+    story.end = max(last_event + 0.01, *(own["track"][-1][0] for own in story.robots.values()))
     add_shares(story, scenario, records)
     unseen = [] if trail or moves.exists() else ["the robots' moves were not recorded"]
     story.about |= {

@@ -41,10 +41,8 @@ class Trail:
             names = [robot.name for robot in situation.fleet.robots]
             rows = nearest(situation.fleet.features)[:, : network.slots].tolist()
             for name, others in zip(names, rows, strict=True):
-                heard, series = (
-                    sorted(names[row] for row in others),
-                    self.robots[name].setdefault("hears", []),
-                )
+                heard = sorted(names[row] for row in others)
+                series = self.robots[name].setdefault("hears", [])
                 if not series or series[-1][1:] != heard:
                     series.append([round(situation.now, 2), *heard])
         if self._count % self._mask_every == 0:
