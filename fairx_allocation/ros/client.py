@@ -41,6 +41,7 @@ class FleetClient:
         self.executor = SingleThreadedExecutor()
         self.executor.add_node(self.node)
         self._clients: dict[str, Any] = {}
+        self._answered: set[str] = set()  # services
 
     def spin(self, seconds: float, until: Callable[[], object] = lambda: False) -> bool:
         deadline = time.monotonic() + seconds
@@ -99,8 +100,7 @@ class FleetClient:
         return status.status, status.reason, why
 
     def command(self, task_id: str, command: str) -> Any:
-        self._call(srv.CommandTask, "command_task")  # it does nothing; a command may not go twice
-        return self._call(srv.CommandTask, "command_task", id=task_id, command=command)
+        return self._call_once(srv.CommandTask, "command_task", id=task_id, command=command)
 
     def pause(self, robot: str, paused: bool) -> Any:
         return self._call(srv.PauseRobots, "pause_robots", robot=robot, paused=paused)
@@ -115,8 +115,7 @@ class FleetClient:
             message.at.name = place
             if drop_place:
                 message.drop[0].name = drop_place
-        self._call(srv.SubmitTasks, "submit_tasks")  # or a long list might go twice
-        response = self._call(srv.SubmitTasks, "submit_tasks", tasks=messages, dry_run=dry_run)
+        response = self._call_once(srv.SubmitTasks, "submit_tasks", tasks=messages, dry_run=dry_run)
         return list(zip(response.results, response.reasons, strict=True))
 
     def collect_checks(self, of_any_fleet: bool) -> dict[str, dict[str, str]]:
@@ -136,13 +135,20 @@ class FleetClient:
             if self.node.count_publishers(name)
         ]
 
+    def _call_once(self, kind: Any, service: str, **request: Any) -> Any:
+        """For a request that must not go twice, of a service whose empty request does nothing."""
+        if service not in self._answered:
+            self._call(kind, service)
+        return self._call(kind, service, **request)
+
     def _call(self, kind: Any, service: str, **request: Any) -> Any:
-        """A first request goes twice if need be, and so must be harmless.
+        """Until the service has answered us, a request goes twice if need be.
 
         DDS may show us the service before it has found us, and then drops its answer.
         """
         name, futures = f"{self.namespace}/fleet/{service}", []
-        if first := name not in self._clients:
+        first = service not in self._answered
+        if name not in self._clients:
             self._clients[name] = self.node.create_client(kind, name)
         client = self._clients[name]
         if self.spin(self.timeout, client.service_is_ready):
@@ -155,6 +161,7 @@ class FleetClient:
             client.remove_pending_request(future)
         for future in futures:
             if future.done():
+                self._answered.add(service)
                 return future.result()
         raise FleetUnreachable(f"{name} did not answer in {self.timeout:g} s")
 
