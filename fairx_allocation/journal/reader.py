@@ -12,12 +12,13 @@ from typing import NamedTuple
 from fairx_allocation.dispatch.records import FIELDS, FINAL, Record, Status, values_of
 from fairx_allocation.explain.answers import Explanation
 from fairx_allocation.explain.clarity import Clarity
-from fairx_allocation.model.checks import InputError, readable
+from fairx_allocation.model.checks import DAMAGE, InputError, readable
 from fairx_allocation.model.rows import Row
 from fairx_allocation.model.tables import TASK_COLUMNS, task_from_row, to_row
 
 FORMAT = 2  # 2 adds fields to the ledger and the decisions, so 1 is read as it is
 APPLICATION = int.from_bytes(b"fair", "big")
+FAULTS = (sqlite3.Error, *DAMAGE)
 OPEN = ", ".join(repr(status.value) for status in Status if status not in FINAL)
 
 
@@ -126,10 +127,10 @@ class Reader:
 @contextmanager
 def read_journal(path: Path) -> Iterator[Reader]:
     existing = f"{path.resolve().as_uri()}?mode=rw"
-    with readable(path, "a journal"):
+    with readable(path, "a journal", FAULTS):
         connection = sqlite3.connect(existing, uri=True)
     damage = (sqlite3.Error, json.JSONDecodeError, zlib.error)
     with closing(connection), readable(path, "a journal", damage):
-        with readable(path, "a journal"):
+        with readable(path, "a journal", FAULTS):
             reader = Reader(connection)
         yield reader

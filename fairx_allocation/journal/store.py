@@ -15,7 +15,16 @@ from fairx_allocation.dispatch.book import Saved
 from fairx_allocation.dispatch.records import Record
 from fairx_allocation.dispatch.roster import Pauses
 from fairx_allocation.explain.answers import Explanation
-from fairx_allocation.journal.reader import APPLICATION, FORMAT, OPEN, Event, Reader, decode, encode
+from fairx_allocation.journal.reader import (
+    APPLICATION,
+    FAULTS,
+    FORMAT,
+    OPEN,
+    Event,
+    Reader,
+    decode,
+    encode,
+)
 from fairx_allocation.journal.witness import Witness, check_against_witness
 from fairx_allocation.model.checks import InputError, readable
 from fairx_allocation.policy.history import MEMORY
@@ -66,7 +75,7 @@ class Journal(Reader):
 
     def __init__(self, path: Path, durable: bool = True) -> None:
         self._durable = durable
-        with readable(path, "a journal"), ExitStack() as opened:
+        with readable(path, "a journal", FAULTS), ExitStack() as opened:
             path.parent.mkdir(parents=True, exist_ok=True)
             if not (used := path.exists() and path.stat().st_size):
                 check_against_witness(path, None, 0)

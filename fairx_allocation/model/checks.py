@@ -3,7 +3,6 @@
 import dataclasses
 import difflib
 import math
-import sqlite3
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -13,7 +12,7 @@ MAX_MAGNITUDE = 1e9
 MAX_ROBOTS = 10_000
 MAX_TASKS = 1_000_000
 MAX_WORDS = 10_000  # in a list of skills or of tasks to follow
-DAMAGE = (sqlite3.Error, ValueError, KeyError, TypeError, OSError)
+DAMAGE = (ValueError, KeyError, TypeError, OSError)
 
 
 class InputError(ValueError):

@@ -134,5 +134,5 @@ def read_settings(kind: type[S], values: object) -> S:
     types = {field.name: field.type for field in dataclasses.fields(kind)}
     row = Row(values, types)
     readers: dict[object, Any] = {float: row.number, int: row.integer, str: row.text}
-    spans = row.times(*SPANS)
-    return kind(**{key: readers[types[key]](key) for key in row.values if key not in spans} | spans)
+    read = {key: row.seconds if key in SPANS else readers[types[key]] for key in row.values}
+    return kind(**{key: reader(key) for key, reader in read.items()})
