@@ -19,12 +19,16 @@ from live_fleet import LiveFleet
 
 def run(client, folder, kills, tasks, robots=4, patience=1500):
     fleet, rng = LiveFleet(client, folder, [f"r{n}" for n in range(robots)]), random.Random(1)
-    supervisor, killed, restarts = fleet.supervisor, Counter(), {}
+    supervisor, killed, restarts = fleet.supervisor, Counter(), []
     deadline = time.monotonic() + patience
     supervisor.start()
     try:
-        while not fleet.tend(tasks) and time.monotonic() < deadline:
-            number = killed.total()
+        while time.monotonic() < deadline:
+            finished, number = fleet.tend(tasks), killed.total()
+            if len(fleet.epochs) <= len(restarts):  # the present allocator has not been heard yet
+                continue
+            if finished and number == kills:
+                break
             if number < kills and fleet.counts["done"] > 0.9 * tasks * number / kills:
                 agent = f"{rng.choice(fleet.names)}_agent"
                 name = ("allocator", agent, "allocator", agent, "importance")[number % 5]
@@ -34,10 +38,11 @@ def run(client, folder, kills, tasks, robots=4, patience=1500):
                 supervisor.start_one(name)
                 killed["agent" if name == agent else name] += 1
                 if name == "allocator":
-                    restarts[max(fleet.epochs) + 1], fleet.counts = time.monotonic(), Counter()
+                    restarts.append(time.monotonic())
     finally:
         supervisor.stop()
-    pauses = sorted(fleet.epochs[key] - at for key, at in restarts.items() if key in fleet.epochs)
+    heard = sorted(fleet.epochs.values())[1:]
+    pauses = sorted(back - started for started, back in zip(restarts, heard, strict=False))
     return fleet.audit() | {
         "killed": dict(killed),
         "median seconds from starting the allocator to an assignment": pauses[len(pauses) // 2],

@@ -50,9 +50,9 @@ class LiveFleet:
         self.counts, self.status, self.epochs = Counter(), None, {}  # when each was first heard
         self.sent = Counter()  # by sender, going by the sequence numbers
         self._pending, self._verdicts = [], {}
-        self._listen(names[0])
+        self._listen()
 
-    def _listen(self, name):
+    def _listen(self):
         def hear(assignment):
             self.epochs.setdefault(assignment.epoch, time.monotonic())
             self.sent["allocator"] = assignment.sequence
@@ -60,10 +60,10 @@ class LiveFleet:
         def count(report):
             self.sent[report.robot] = report.sequence
 
-        self.client.node.create_subscription(msg.RobotReport, "/sim/fleet/reports", count, STREAM)
-        self.client.node.create_subscription(
-            msg.Assignment, f"/sim/{name}/assignment", hear, STREAM
-        )
+        subscribe = self.client.node.create_subscription
+        subscribe(msg.RobotReport, "/sim/fleet/reports", count, STREAM)
+        for name in self.names:
+            subscribe(msg.Assignment, f"/sim/{name}/assignment", hear, STREAM)
 
     def begun(self):
         """Return the robots' own record: a robot and a task for each start of work."""
