@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 
 from fairx_allocation.dispatch.charging import ON_THE_SPOT
 from fairx_allocation.dispatch.messages import CHARGER, Assignment, Order, Phase, Report
-from fairx_allocation.dispatch.planner import Choice, Planner
+from fairx_allocation.dispatch.planner import Planner
 from fairx_allocation.dispatch.records import REVOCABLE, Record, Status
+from fairx_allocation.dispatch.review import Choice
 from fairx_allocation.dispatch.rivalry import Rivalry
 from fairx_allocation.dispatch.roster import Member, Pauses
 from fairx_allocation.dispatch.survey import Hearing, way_ahead

@@ -3,13 +3,13 @@
 import math
 from collections import deque
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from fairx_allocation.dispatch.charging import Charging
 from fairx_allocation.dispatch.focus import AROUND, LARGE, Focus
 from fairx_allocation.dispatch.records import REVOCABLE, Record, Status
+from fairx_allocation.dispatch.review import Choice, Review
 from fairx_allocation.dispatch.roster import Member
 from fairx_allocation.dispatch.router import Router
 from fairx_allocation.dispatch.survey import Hearing, survey_backlog, survey_fleet
@@ -21,30 +21,13 @@ from fairx_allocation.policy import compiler
 from fairx_allocation.policy.fairness import within_reach
 from fairx_allocation.policy.history import MEMORY, History
 from fairx_allocation.policy.ledger import Ledger
-from fairx_allocation.policy.rules import Bar, Bars, bars
+from fairx_allocation.policy.rules import Bar, bars
 from fairx_allocation.policy.scored import ScoredPolicy
 from fairx_allocation.policy.situation import NONE, Decision, Policy, Situation, check_decision
 
 MAX_REDIRECTIONS = 4
 MANY_PAIRS = 60_000  # from which a shortlist is quicker than scoring them all
 WHOLE_EVERY = 0.25  # trips between reviews of all of a large fleet
-
-
-class Review(NamedTuple):
-    """One answer of the policy, with all that is needed to explain it later."""
-
-    situation: Situation
-    bars: Bars
-    decision: Decision
-
-
-class Choice(NamedTuple):
-    """A new assignment."""
-
-    review: Review
-    row: int
-    column: int
-    attempt: int
 
 
 def is_pinned_down(record: Record) -> bool:

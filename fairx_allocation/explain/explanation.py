@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from fairx_allocation.dispatch.planner import Choice, Review
 from fairx_allocation.dispatch.records import Record
+from fairx_allocation.dispatch.review import Choice, Review
 from fairx_allocation.explain import clarity, margin, wording
 from fairx_allocation.explain.answers import ASSIGNMENT, WAITING, Explanation
 from fairx_allocation.explain.clarity import Clarity

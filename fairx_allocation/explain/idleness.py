@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from fairx_allocation.dispatch.book import Book
-from fairx_allocation.dispatch.planner import Review
+from fairx_allocation.dispatch.review import Review
 from fairx_allocation.dispatch.roster import Member
 from fairx_allocation.explain import margin, wording
 from fairx_allocation.explain.answers import IDLE, PARKING, Explanation

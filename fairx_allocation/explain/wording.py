@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from fairx_allocation.dispatch.planner import Choice
+from fairx_allocation.dispatch.review import Choice
 from fairx_allocation.explain.margin import Contrast, learned
 from fairx_allocation.model.site import Site
 from fairx_allocation.policy.observation import topic

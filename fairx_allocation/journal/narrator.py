@@ -8,8 +8,8 @@ from copy import copy
 from functools import partial
 
 from fairx_allocation.dispatch.book import Book, Step
-from fairx_allocation.dispatch.planner import Review
 from fairx_allocation.dispatch.records import Status
+from fairx_allocation.dispatch.review import Review
 from fairx_allocation.dispatch.tasks import JUST_IN
 from fairx_allocation.explain.answers import ASSIGNMENT, WAITING, Explanation
 from fairx_allocation.explain.clarity import Tally

@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 
-from fairx_allocation.dispatch.planner import Choice, Review
 from fairx_allocation.dispatch.records import Record, Status
+from fairx_allocation.dispatch.review import Choice, Review
 from fairx_allocation.explain.answers import ASSIGNMENT, Explanation, Question
 from fairx_allocation.explain.explanation import explain, explain_waiting
 from fairx_allocation.journal.reader import Reader, Stored

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fairx_allocation.dispatch.book import Book, Step
-from fairx_allocation.dispatch.planner import Review
+from fairx_allocation.dispatch.review import Review
 from fairx_allocation.explain.importance import Sample, measure, samples
 from fairx_allocation.model.scenario import Scenario
 from fairx_allocation.policy.neighbors import nearest
