@@ -51,6 +51,14 @@ def test_tasks_that_nobody_can_do_hide_no_others_however_many_they_are(monkeypat
     assert [key for key, one in records.items() if one.end] == ["t29", "t59", "t89"]
 
 
+def test_in_a_very_long_queue_a_task_ages_only_from_when_it_can_start(monkeypatch):
+    monkeypatch.setattr(window, "SIZE", 4)
+    followers = [task(f"later{n}", n, duration=30, after=("first",)) for n in range(12)]
+    tasks = [task("first", duration=1000), *followers, task("old", 9, release=500)]
+    records, _ = simulate([robot("a")], tasks, objective=PATIENT)
+    assert sorted(records, key=lambda key: records[key].start)[:2] == ["first", "old"]
+
+
 def test_a_scenarios_tasks_wait_outside_a_full_queue(tmp_path, monkeypatch):
     monkeypatch.setattr(task_table, "MAX_OPEN", 3)
     bench = Bench(tmp_path / "j.db", [robot("a")], [task(f"t{n}", n) for n in range(7)])

@@ -22,8 +22,7 @@ Hearing = Callable[[Sequence[Robot], Array, float], Array]
 
 
 def survey_backlog(records: Sequence[Record], tasks: Tasks, now: float) -> Backlog:
-    ready = [tasks.startable_from(one) if one.task.after else one.ready for one in records]
-    ready_in = np.array(ready, dtype=float) - now
+    ready_in = np.array([tasks.startable_from(one) for one in records], dtype=float) - now
     due_in = np.array([record.due for record in records], dtype=float) - now
     shunned = [record.shunned for record in records]
     return Backlog([record.task for record in records], ready_in, due_in, shunned)

@@ -152,7 +152,10 @@ class Tasks:
 
     def startable_from(self, record: Record) -> float:
         """Return since when a task has waited for nothing but a robot."""
-        return max([record.ready, *(self.all[key].end or 0.0 for key in record.task.after)])
+        if not record.task.after:
+            return record.ready
+        earlier = filter(None, map(self.all.get, record.task.after))  # some may be yet to come
+        return max([record.ready, *(one.end or 0.0 for one in earlier)])
 
     def forget_finished(self) -> None:
         """Keep only those that an open task follows, or that have yet to be journalled."""

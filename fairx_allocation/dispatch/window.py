@@ -62,7 +62,7 @@ class Window:
         records = list(self.tasks.open.values())
         unheld = np.array([not one.robot for one in records])
         blocked = np.array([bool(one.task.after and self.tasks.blocker(one)) for one in records])
-        ready = np.array([one.ready for one in records])
+        ready = np.array([self.tasks.startable_from(one) for one in records])
         priority = np.array([one.task.priority for one in records])
         keys = unheld, blocked, -limits_passed(ready - now, age_limit), -priority, ready
         return [records[index] for index in np.lexsort(keys[::-1]).tolist()]
