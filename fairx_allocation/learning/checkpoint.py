@@ -12,7 +12,7 @@ import torch
 from fairx_allocation.learning.trainer import Progress, State, Trainer
 from fairx_allocation.model.checks import InputError
 
-FORMAT = 1
+FORMAT = 2
 # What torch raises for a bad file depends on where it was cut, and on its first bytes.
 DAMAGE = (pickle.UnpicklingError, EOFError, LookupError, RuntimeError, TypeError, ValueError)
 
@@ -24,7 +24,7 @@ def resumable(trainer: Trainer, path: Path, resume: bool) -> Iterator[Progress]:
         "temporal": trainer.temporal,
         "optimizer": trainer.temporal.optimizer,
     }
-    about = {"format": FORMAT, **asdict(trainer.training), "worlds": list(trainer.curriculum.draws)}
+    about = {"format": FORMAT, **asdict(trainer.training), "site": list(trainer.curriculum.draws)}
     about["policy or set of inputs"] = trainer.last.digest  # as it starts
     if resume and path.exists():
         try:

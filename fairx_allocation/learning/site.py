@@ -1,5 +1,6 @@
 """Training for one site: on a likeness of it in the compiled loop, judged on the site itself."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -51,7 +52,10 @@ class Demand:
 
     @property
     def draws(self) -> dict[str, Draw]:
-        return {str(self.path): self._likeness}
+        """Named by its content, so that a checkpoint is refused once the site has been edited."""
+        robots, tasks, parking, *settings = self.world
+        content = repr([robots.tolist(), tasks.tolist(), parking.tolist(), settings])
+        return {hashlib.sha256(content.encode()).hexdigest(): self._likeness}
 
     def held_out(self, number: int) -> Scenario:
         if not self.listed:

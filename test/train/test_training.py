@@ -185,6 +185,16 @@ def test_fine_tuning_writes_nothing_unless_it_is_better_on_held_out_demand(tmp_p
     assert json.loads((tmp_path / "site.json").read_text())["training"]["site_gain"] > 0
 
 
+def test_fine_tuning_resumes_on_a_moved_site_but_not_on_an_edited_one(tmp_path, capsys):
+    options = ["--generations=0", "--held-out=2", *SMALL, "--out", tmp_path / "w.json", "--resume"]
+    path = write_scenario(tmp_path, **SITE)
+    assert fairx("train", path, *options) == 0
+    assert fairx("train", path.rename(tmp_path / "moved.yaml"), *options) == 0
+    write_scenario(tmp_path, **SITE | {"robots": SITE["robots"][1:]})
+    assert fairx("train", path, *options) == 2
+    assert "was made with another site" in capsys.readouterr().err
+
+
 def test_listed_tasks_are_split_into_parts_that_share_none(tmp_path):
     tasks = [{"id": f"t{n}", "x": n, "y": 0, "release": 9 * n} for n in range(40)]
     demand = site.Demand(write_scenario(tmp_path, robots=SITE["robots"], tasks=tasks))
