@@ -5,6 +5,7 @@ import re
 import threading
 import urllib.error
 import urllib.request
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -152,6 +153,17 @@ def test_a_watcher_gets_every_change_once_whenever_it_joins(tmp_path, monkeypatc
     told = [(key, *event[1:]) for key, one in story.tasks.items() for event in one["events"]]
     assert sorted(told) == sorted(event[1:] for event in journal.events_after(0, 999).values())
     assert all(story.tasks[f"t{n}"]["why"]["text"] for n in range(6))
+
+
+def test_a_watcher_gets_the_site_again_only_if_a_restart_has_changed_it(tmp_path):
+    bench = Bench(tmp_path / "j.db", [robot("a")])
+    site, bookmark = bench.scenario.site, {"journal": "", "task": 0, "event": 0, "time": 0.0}
+    sent = []
+    for now in (site, site, replace(site, parking=(Pose(3, 4),))):
+        news = feed.Feed(now, bench.allocator.journal, "id").after(**bookmark, now=0.0)
+        bookmark = news["bookmark"]
+        sent.append("site" in news)
+    assert sent == [True, False, True]
 
 
 def test_forgetting_keeps_open_tasks_and_what_still_holds():

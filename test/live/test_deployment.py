@@ -7,18 +7,25 @@ import re
 import subprocess
 import sys
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 import pytest
+from fairx_allocation.action import PerformWork
 from rcl_interfaces.srv import SetParameters
-from rclpy.action import ActionClient
+from rclpy.action import ActionClient, ActionServer, CancelResponse
+from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.parameter import Parameter
+from rclpy.task import Future
 from std_msgs.msg import String
 
+from fairx_allocation import msg
+from fairx_allocation.dispatch.messages import Assignment, Order, Phase
+from fairx_allocation.model.floor import Pose
 from fairx_allocation.model.submission import Submitted
-from fairx_allocation.ros import processes
+from fairx_allocation.ros import convert, processes
 from fairx_allocation.ros.supervisor import config_folder
-from fairx_allocation.ros.wiring import LATCHED
+from fairx_allocation.ros.wiring import LATCHED, NEWEST
 
 from support import ROOT, task, write_scenario
 
@@ -266,6 +273,57 @@ def test_a_dock_that_fails_is_reported_and_another_is_used(live, site):
     site.until_logged("a", "docked")
     assert site.log("a").count("no dock gone") == 3
     live.until(lambda: not site.robot("a").warning)
+
+
+def test_a_docked_robot_changes_over_to_the_dock_beside_its_own(live, site):
+    site.describe([PLAIN | {"battery": 50, "docking": "create3"}])
+    del site.nodes[0]  # we give the orders; the allocator takes minutes to give up on a dock
+    site.double("a", docking="create3")
+    site.start()
+    reports, sequence = live.collect(msg.RobotReport, "fleet/reports"), count(1)
+    orders = live.publisher(msg.Assignment, "a/assignment", NEWEST)
+    stamp = live.until(lambda: reports)[0].incarnation, "journal", 1
+
+    def send_until(charger, docks):
+        order = Order(errand="charger", goal=charger)
+        assignment = Assignment("a", *stamp, next(sequence), order, 0.0, 600.0)
+        orders.publish(convert.assignment_to_msg(assignment))
+        site.until_logged("a", "docked", docks)
+        seen = len(reports)
+        live.until(lambda: len(reports) > seen and reports[-1].phase == Phase.IDLE)
+
+    send_until(Pose(1, 0), docks=1)
+    send_until(Pose(2, 0), docks=2)
+    assert site.log("a")[-4:] == ["undocked", "goal 2 0", "reached 2 0", "docked"]
+
+
+def test_cancelled_work_is_cancelled_at_its_server_and_the_robot_stays_until_it_ends(live, site):
+    goals, stopped = [], Future()
+
+    async def work(goal):
+        goals.append(goal)
+        await stopped
+        goal.canceled()
+        return PerformWork.Result()
+
+    options = {
+        "callback_group": ReentrantCallbackGroup(),
+        "cancel_callback": lambda _: CancelResponse.ACCEPT,
+    }
+    ActionServer(live.node, PerformWork, "/sim/a/perform_work", work, **options)
+    site.describe([PLAIN | {"work": "server"}])
+    site.double("a")
+    site.start(["a"])
+    site.submit(task("t", 1))
+    live.until(lambda: goals)
+    site.submit(task("next", 2))
+    live.client.command("t", "cancel")
+    live.until(lambda: goals[0].is_cancel_requested)
+    live.until(lambda: "waits for its work server to stop" in site.reason("next"))
+    assert site.log("a") == ["goal 1 0", "reached 1 0"]
+    stopped.set_result(None)
+    site.until_logged("a", "goal 2 0")
+    live.until_status("t", "cancelled")
 
 
 def test_the_doctor_says_what_to_change(live, site, tmp_path):
