@@ -42,7 +42,7 @@ class ActionLink:
 
     def __init__(self, node: Node, kind: Any, name: str, wake: Any) -> None:
         self.kind, self.name, self._wake = kind, name, wake
-        self.goal_id = b""
+        self.goal_id = self._last_sent = b""
         self._send = node.create_client(kind.Impl.SendGoalService, f"{name}/_action/send_goal")
         self._result = node.create_client(kind.Impl.GetResultService, f"{name}/_action/get_result")
         self._cancel = node.create_client(CancelGoal, f"{name}/_action/cancel_goal")
@@ -72,7 +72,7 @@ class ActionLink:
         return [goal_id for goal_id, status in self._running.items() if status != CANCELING]
 
     def send(self, goal: Any, now: float) -> None:
-        self.goal_id = MARK + os.urandom(16 - len(MARK))
+        self.goal_id = self._last_sent = MARK + os.urandom(16 - len(MARK))
         self._ending, self._ask_at = None, now + ASK_EVERY
         self._call(self._send, self._on_answer, goal=goal)
 
@@ -93,9 +93,7 @@ class ActionLink:
         # In Nav2 a cancellation ends every goal, so none is sent while one should go on.
         if self._active and not (self.goal_id or self.foreign) and now >= self._cancel_at:
             self._cancel_at = now + CANCEL_EVERY
-            request = CancelGoal.Request()
-            request.goal_info.goal_id.uuid = list(self._active[-1])
-            self._request(self._cancel, request)
+            self._cancel_goal(self._active[-1])
         # A restarted server publishes no status until it gets a goal, but it answers this.
         if self._running and not self.goal_id and now >= self._ask_at:
             self._ask_at, oldest = now + ASK_EVERY, next(iter(self._running))
@@ -105,9 +103,20 @@ class ActionLink:
                 lambda _: self._running.pop(oldest, None)
             )
 
+    def leave(self) -> None:
+        """Cancel at once, also a goal that the server has yet to report: no `tidy` will follow."""
+        if not self.foreign:
+            for goal_id in filter(None, dict.fromkeys((*self._active, self._last_sent))):
+                self._cancel_goal(goal_id)
+
     def forget(self) -> None:
         """The server is gone, and its goals with it."""
         self._running = {}
+
+    def _cancel_goal(self, goal_id: bytes) -> None:
+        request = CancelGoal.Request()
+        request.goal_info.goal_id.uuid = list(goal_id)
+        self._request(self._cancel, request)
 
     def _call(self, client: Any, answer: Any, **fields: Any) -> None:
         request, goal_id = client.srv_type.Request(**fields), self.goal_id

@@ -32,7 +32,8 @@ class Agent:
         alarms: wiring.Alarms,
         reports: Any,
     ) -> None:
-        name, hookup = robot.name, Hookup(node, robot.prefix, given, self.step)
+        name, hookup = robot.name, Hookup(node, robot.prefix, given, self.step, links=[])
+        self.links = hookup.links
         self.now, self.alarms, self.reports = stopwatch.now, alarms, reports
         self.tolerance = given.goal_tolerance + DOUBT
         self.execution = Execution(robot, uuid.uuid4().hex[:12], simulated=given.swarm)
@@ -109,12 +110,10 @@ class Agent:
 
     def leave(self) -> None:
         """Stop the robot, and tell the allocator not to count on it."""
-        if self.worker:
-            self.worker.link.drop()
-            self.worker.watch(self.now())
+        for link in self.links:
+            link.leave()
         if pose := self.localizer.pose:
             self._obey(Drive(None))
-            self.pilot.watch(self.now())
             self._report(pose, self.now(), SHUT_DOWN)
 
     def _report(self, pose: Pose, now: float, hindrance: str) -> None:

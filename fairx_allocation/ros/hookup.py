@@ -22,11 +22,14 @@ class Hookup(NamedTuple):
     prefix: str  # of the robot's own topics
     parameters: AgentParameters
     wake: Callable[[], None]
+    links: list[ActionLink]
 
     def link(self, package: str, action: str, name: str) -> ActionLink:
-        return ActionLink(
-            self.node, getattr(interfaces(package, "action"), action), self.prefix + name, self.wake
-        )
+        return self.link_to(getattr(interfaces(package, "action"), action), self.prefix + name)
+
+    def link_to(self, kind: Any, name: str) -> ActionLink:
+        self.links.append(link := ActionLink(self.node, kind, name, self.wake))
+        return link
 
 
 def interfaces(package: str, kind: str) -> Any:

@@ -5,15 +5,13 @@ from fairx_allocation.dispatch.execution import Execution, Work
 from fairx_allocation.dispatch.messages import NO_WORK_SERVER, Phase
 from fairx_allocation.model.robot import Robot
 from fairx_allocation.ros import convert
-from fairx_allocation.ros.actions import SUCCEEDED, ActionLink
+from fairx_allocation.ros.actions import SUCCEEDED
 from fairx_allocation.ros.hookup import Done, Hookup
 
 
 class Worker:
     def __init__(self, hookup: Hookup, robot: Robot) -> None:
-        self.link = ActionLink(
-            hookup.node, action.PerformWork, f"{robot.name}/perform_work", hookup.wake
-        )
+        self.link = hookup.link_to(action.PerformWork, f"{robot.name}/perform_work")
         self.expected = robot.work == "server"  # or from when one has been seen
         self._sent: object = None
 

@@ -3,10 +3,13 @@ import sys
 import time
 
 from diagnostic_msgs.msg import DiagnosticArray
+from fairx_allocation.action import PerformWork
 from fairx_allocation.srv import GetTask
+from rclpy.action import ActionServer, CancelResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.task import Future
 
+from fairx_allocation.ros.actions import ActionLink
 from fairx_allocation.ros.health import checks_in, robot_status
 from fairx_allocation.ros.wiring import Stopwatch
 
@@ -38,6 +41,20 @@ def test_a_client_asks_again_when_its_first_answer_is_lost(live):
     live.node.create_service(GetTask, "/sim/fleet/get_task", serve, callback_group=group)
     live.client.timeout = 6.0
     assert live.client.task("t").found and len(asked) == 2
+
+
+def test_a_leaving_link_cancels_a_goal_that_the_server_has_yet_to_accept(live):
+    goals = []
+    options = {
+        "handle_accepted_callback": goals.append,
+        "cancel_callback": lambda _: CancelResponse.ACCEPT,
+    }
+    ActionServer(live.node, PerformWork, "work", lambda _: PerformWork.Result(), **options)
+    link = ActionLink(live.node, PerformWork, "work", wake=lambda: None)
+    live.until(lambda: link.ready)
+    link.send(PerformWork.Goal(), now=0.0)
+    link.leave()
+    live.until(lambda: goals and goals[0].is_cancel_requested)
 
 
 def test_checks_of_a_robot_in_another_fleet_are_told_apart():
