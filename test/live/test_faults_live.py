@@ -138,8 +138,9 @@ def test_simulated_time_that_is_zero_paused_or_set_back_stalls_and_floods_nothin
     clock = live.publisher(Clock, "our_clock", BEST_EFFORT, listeners=2)
 
     def stand_still():
+        live.until(lambda: assignments)
         beats = live.collect(msg.Fairness, "fleet/fairness")
-        live.until(lambda: beats and assignments)
+        live.until(lambda: beats)
         before = len(assignments) + len(reports)
         live.until(lambda: len(beats) > 2)
         assert 2 <= len(assignments) + len(reports) - before <= 32  # 8 heartbeats a second

@@ -11,6 +11,7 @@ from visualization_msgs.msg import MarkerArray
 from fairx_allocation import msg, srv
 from fairx_allocation.model.checks import InputError
 from fairx_allocation.model.submission import Submitted
+from fairx_allocation.ros.importance_node import ImportanceNode
 from fairx_allocation.ros.wiring import LATCHED, NEWEST
 
 from support import ROOT, task
@@ -26,6 +27,12 @@ def hears(live, name):
     return next(
         set(robot.neighbors) for robot in live.client.status().robots if robot.robot == name
     )
+
+
+def until_demand_is_followed(live, robots):
+    """The importance node knows only the tasks that come after its start."""
+    live.until_running(robots)
+    live.until(lambda: "importance" in live.subscribers("fleet/task_status"))
 
 
 def with_parameters(description, name, /, **parameters):
@@ -107,7 +114,7 @@ def test_a_burst_is_acknowledged_task_by_task(live):
 def test_masking_creates_and_destroys_subscriptions_as_robots_move(live):
     robots = [{"name": name, "x": x, "y": 0} for name, x in [("a", 0), ("b", 2), ("c", 100)]]
     live.start(live.describe(time_scale=20.0, robots=robots))
-    live.until_running(3)
+    until_demand_is_followed(live, 3)
     submit(
         live, task("one", 0, 5, drop=(0, 0), robot="a"), task("two", 5, 0, drop=(0, 0), robot="a")
     )
@@ -167,7 +174,7 @@ def test_allocation_and_subscriptions_outlive_the_importance_node(live):
     robots = [{"name": name, "x": x, "y": 0} for name, x in [("a", 0), ("b", 2), ("c", 100)]]
     live.start(live.describe(robots=robots))
     summaries = live.collect(msg.FeatureImportance, "fleet/importance", LATCHED)
-    live.until_running(3)
+    until_demand_is_followed(live, 3)
     submit(live, task("one", 0, 9, drop=(0, 0), robot="a"))
     live.until(lambda: hears(live, "b") == {"a"} and summaries)
     assert (
@@ -177,6 +184,20 @@ def test_allocation_and_subscriptions_outlive_the_importance_node(live):
     submit(live, task("two", 90))
     live.until_status("two", "done")
     assert hears(live, "b") == {"a"}
+
+
+def test_a_task_counts_as_demand_once_however_often_its_status_changes(live):
+    (node,) = (one for one in live.describe(robots=TWO) if one.name == "importance")
+    importance = ImportanceNode(cli_args=["--ros-args", *node.ros_arguments()])
+    live.client.executor.add_node(importance)
+    statuses = live.publisher(msg.TaskStatus, "fleet/task_status")
+    for name, status in [("t", "waiting"), ("t", "waiting"), ("t", "done"), ("u", "waiting")]:
+        statuses.publish(msg.TaskStatus(task=msg.Task(id=name), status=status))
+    learned = live.until(
+        lambda: "u" in (ids := [one.id for one in importance.trimmer.history.tasks]) and ids
+    )
+    importance.destroy_node()
+    assert learned == ["t", "u"]
 
 
 def test_work_goes_on_across_a_killed_allocator(live):
