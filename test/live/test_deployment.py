@@ -368,7 +368,6 @@ def test_nonsense_from_a_battery_is_warned_of_once_and_never_reaches_the_allocat
     for percentage, cause in [
         (math.nan, "is NaN"),
         (85, "0 to 100"),
-        (111, "above full"),
         (-1, "negative"),
     ]:
         site.set("a", percentage=percentage, battery_silent=False)

@@ -303,6 +303,10 @@ def test_the_command_line_operates_the_fleet_that_it_finds(live, tmp_path):
     assert fairx("status", "--fleet=other", "--timeout=0.5")[0] == 1
 
 
+def drawn(array):
+    return {one.ns for one in array.markers if one.action == one.ADD}
+
+
 def test_on_a_map_a_robot_charges_and_then_drives_round_the_wall(live):
     robots = [{"name": "a", "x": 6, "y": 11, "speed": 2, "battery": 5, "charge": 0.2}]
     floor = str(ROOT / "config/maps/warehouse.yaml")
@@ -314,5 +318,6 @@ def test_on_a_map_a_robot_charges_and_then_drives_round_the_wall(live):
     live.until_status("t", "done")
     (robot,) = live.client.status().robots
     assert robot.charge[0] > 0.3 and robot.odometer > 10
-    drawn = {one.ns for array in markers for one in array.markers if one.action == one.ADD}
-    assert drawn >= {"walls", "stations", "robots", "shares", "tasks", "assignments"}
+    submit(live, task("long", 9, 12, duration=60), task("waits", 9, 12, skills=["fly"]))
+    kinds = {"walls", "stations", "robots", "shares", "tasks", "assignments"}
+    live.until(lambda: markers and kinds <= drawn(markers[-1]))
