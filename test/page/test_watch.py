@@ -20,7 +20,7 @@ def start():
         def started(*arguments):
             process = subprocess.Popen(["fairx", *arguments], stdout=subprocess.PIPE, text=True)
             stack.enter_context(process)
-            stack.callback(process.send_signal, signal.SIGINT)
+            stack.callback(process.terminate)  # a background job, as CI may be, ignores SIGINT
             return process
 
         yield started
@@ -69,7 +69,7 @@ def test_the_live_page_follows_a_fleet_through_its_troubles(start, visit, tmp_pa
 
     up.terminate()
     expect(page.locator("#fault")).to_contain_text("No answer from the allocator")
-    watch.send_signal(signal.SIGINT)
+    watch.terminate()
     expect(page.locator("#fault")).to_contain_text("no longer live")
     up.wait(60)
     page = visit((run / "report.html").as_uri())
