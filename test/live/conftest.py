@@ -46,6 +46,20 @@ class Live:
     def until_running(self, robots):
         self.until(lambda: (now := self.client.status()).time and len(now.robots) == robots)
 
+    def ask(self, kind, service, **request):
+        """Repeat a request until it is answered, as DDS may drop a new client's first answer."""
+        name = f"/sim/{service}"
+        known = (one for one in self.node.clients if one.srv_name == name)
+        asker = next(known, None) or self.node.create_client(kind, name)
+        self.until(asker.service_is_ready)
+
+        def answer():
+            future = asker.call_async(kind.Request(**request))
+            self.client.spin(self.client.timeout, future.done)
+            return future.result()
+
+        return self.until(answer)
+
     def collect(self, kind, topic, qos=STREAM):
         heard = []
         self.node.create_subscription(kind, f"/sim/{topic}", heard.append, qos)

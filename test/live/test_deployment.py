@@ -387,26 +387,20 @@ def test_the_threshold_and_weights_change_live_and_the_example_client_submits(li
     site.describe([PLAIN], places={"store": [1, 0], "ward": [2, 0]})
     site.double("a")
     site.start(["a"])
-    setter = live.node.create_client(SetParameters, "/sim/allocator/set_parameters")
-    live.until(setter.service_is_ready)
     values = {
         "fairness.threshold": 0.8,
         "objective.travel": 2,
         "objective.wait": -1.0,
         "lease": 3.0,
     }
-    request = SetParameters.Request(
-        parameters=[
-            Parameter(name, value=value).to_parameter_msg() for name, value in values.items()
-        ]
-    )
-    live.until((answer := setter.call_async(request)).done)
-    results = answer.result().results
+    changes = [Parameter(name, value=value).to_parameter_msg() for name, value in values.items()]
+    results = live.ask(SetParameters, "allocator/set_parameters", parameters=changes).results
     assert [result.successful for result in results] == [True, True, False, False]
     assert "field 'wait': must be from 0" in results[2].reason
     assert live.client.status().fairness.threshold == 0.8
     client = [sys.executable, ROOT / "examples/submit_client.py", "--ros-args", "-r", "__ns:=/sim"]
-    assert "'new'" in subprocess.run(client, capture_output=True, text=True, timeout=60).stdout
+    said = subprocess.run(client, capture_output=True, text=True, timeout=60).stdout
+    assert "'new'" in said or "'duplicate'" in said  # if the first answer was lost
     live.until_status("order_17", "working")
 
 

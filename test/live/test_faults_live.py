@@ -57,14 +57,8 @@ def test_a_second_allocator_is_refused_or_stands_down(live, fleet, capfd):
     add(live, "same", "allocator")
     add(live, "other", "allocator", journal=str(live.folder / "other.db"))
     assert live.supervisor.running["same"].wait(60) == 2
-    asker = live.node.create_client(GetState, "/sim/other/get_state")
-    live.until(asker.service_is_ready)
-
-    def inactive():
-        live.until((future := asker.call_async(GetState.Request())).done)
-        return future.result().current_state.id == State.PRIMARY_STATE_INACTIVE
-
-    live.until(inactive)
+    inactive = State.PRIMARY_STATE_INACTIVE
+    live.until(lambda: live.ask(GetState, "other/get_state").current_state.id == inactive)
     finish(live, fleet, 10)
     said = capfd.readouterr().err
     assert "another allocator is writing" in said and "another allocator runs this fleet" in said

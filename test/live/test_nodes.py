@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from diagnostic_msgs.msg import DiagnosticArray
 from lifecycle_msgs.msg import Transition
-from lifecycle_msgs.srv import ChangeState
+from lifecycle_msgs.srv import ChangeState, GetState
 from visualization_msgs.msg import MarkerArray
 
 from fairx_allocation import msg, srv
@@ -222,6 +222,7 @@ def test_a_killed_agents_work_is_stranded_until_an_operator_decides(live):
 
 def lifecycle(live):
     manager = live.node.create_client(ChangeState, "/sim/allocator/change_state")
+    live.ask(GetState, "allocator/get_state")  # once it knows this client, it knows the older one
     live.until(manager.service_is_ready)
 
     def change(transition):
