@@ -360,6 +360,10 @@ def test_the_doctor_says_what_to_change(live, site, tmp_path):
 def test_nonsense_from_a_battery_is_warned_of_once_and_never_reaches_the_allocator(
     live, site, capfd
 ):
+    def two_rounds_of_checks():
+        seen = live.client.status().time
+        live.until(lambda: live.client.status().time > seen + 2)
+
     site.describe([PLAIN | {"battery": 50}])
     site.double("a", battery_silent=True)
     site.start()
@@ -368,6 +372,7 @@ def test_nonsense_from_a_battery_is_warned_of_once_and_never_reaches_the_allocat
     for percentage, cause in [
         (math.nan, "is NaN"),
         (85, "0 to 100"),
+        (111, "above full"),
         (-1, "negative"),
     ]:
         site.set("a", percentage=percentage, battery_silent=False)
@@ -375,11 +380,12 @@ def test_nonsense_from_a_battery_is_warned_of_once_and_never_reaches_the_allocat
         assert not site.robot("a").charge
     site.set("a", percentage=0.5)
     live.until_status("t", "done")
+    two_rounds_of_checks()
+    capfd.readouterr()  # after a slow start, the readings above have been warned of too
     site.set("a", percentage=111)
     live.until(lambda: "above full" in capfd.readouterr().err)
     site.set("a", percentage=112)
-    seen = live.client.status().time
-    live.until(lambda: live.client.status().time > seen + 2)  # two more rounds of checks
+    two_rounds_of_checks()
     assert list(site.robot("a").charge) == [0.5] and "above full" not in capfd.readouterr().err
 
 

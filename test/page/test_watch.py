@@ -13,14 +13,21 @@ from support import write_scenario
 ROBOTS = [{"name": name, "x": 20 * n, "y": 0} for n, name in enumerate("ab")]
 
 
+def hear_ctrl_c():
+    """The children of a background job, as CI may be, would ignore it."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 @pytest.fixture
 def start():
     with ExitStack() as stack:
 
         def started(*arguments):
-            process = subprocess.Popen(["fairx", *arguments], stdout=subprocess.PIPE, text=True)
+            process = subprocess.Popen(
+                ["fairx", *arguments], stdout=subprocess.PIPE, text=True, preexec_fn=hear_ctrl_c
+            )
             stack.enter_context(process)
-            stack.callback(process.terminate)  # a background job, as CI may be, ignores SIGINT
+            stack.callback(process.send_signal, signal.SIGINT)
             return process
 
         yield started
@@ -69,7 +76,7 @@ def test_the_live_page_follows_a_fleet_through_its_troubles(start, visit, tmp_pa
 
     up.terminate()
     expect(page.locator("#fault")).to_contain_text("No answer from the allocator")
-    watch.terminate()
+    watch.send_signal(signal.SIGINT)
     expect(page.locator("#fault")).to_contain_text("no longer live")
     up.wait(60)
     page = visit((run / "report.html").as_uri())
